@@ -1,0 +1,1 @@
+//! Cowrite's own wire types.

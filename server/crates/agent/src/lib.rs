@@ -1,0 +1,1 @@
+//! Sessions, the turn loop and the permission gate.

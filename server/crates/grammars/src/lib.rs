@@ -1,0 +1,1 @@
+//! The tree-sitter grammars, in a leaf crate that never rebuilds.

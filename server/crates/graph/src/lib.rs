@@ -1,0 +1,1 @@
+//! The knowledge graph: facts per file, one resolver, queries.

@@ -1,0 +1,1 @@
+//! The canonical message format and the model dialects.

@@ -1,0 +1,1 @@
+//! Command parsing, rules and child processes.

@@ -1,0 +1,1 @@
+//! Contained paths, live text, changes and search.
