@@ -1,0 +1,124 @@
+//! What the agent asks of any model, whatever its provider or dialect.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::{Message, Origin, ProviderError, Reply, ToolSpec};
+
+/// The models that the user's settings and keys make available.
+#[async_trait]
+pub trait Models: Send + Sync {
+    /// What a picker shows. Never waits for the network.
+    fn choices(&self) -> Vec<ModelChoice>;
+
+    /// The `provider/model` that a new session starts with, if there is any.
+    fn default_id(&self) -> Option<String>;
+
+    /// Asks providers that list no models for theirs, and says whether `choices` changed.
+    async fn discover(&self) -> bool {
+        false
+    }
+
+    /// Opens `provider/model`. `None` opens the default, or explains how to set one up.
+    fn open(&self, id: Option<&str>) -> Result<Arc<dyn Model>, ProviderError>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelChoice {
+    /// `provider/model`.
+    pub id: String,
+    pub name: String,
+    pub provider: String,
+}
+
+#[async_trait]
+pub trait Model: Send + Sync {
+    fn origin(&self) -> Origin;
+
+    /// In tokens.
+    fn context_window(&self) -> u64;
+
+    /// Makes one request, reporting text as it arrives. Dropping the future cancels it.
+    ///
+    /// A stream that ends without its terminal event is an error, never a short reply.
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
+    ) -> Result<Completion, ProviderError>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub system: &'a str,
+    pub tools: &'a [ToolSpec],
+    pub messages: &'a [Message],
+    pub effort: Effort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delta<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Completion {
+    /// Holds no tool call that the output limit cut short.
+    pub reply: Reply,
+    pub finish: Finish,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    /// The model stopped by itself, with or without tool calls.
+    Done,
+    OutputLimit,
+    Refusal,
+}
+
+/// Tokens of one request. The four counts do not overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    pub output: u64,
+}
+
+impl Usage {
+    /// How much of the window the conversation fills after this request.
+    pub fn context(&self) -> u64 {
+        self.input + self.cache_read + self.cache_write + self.output
+    }
+}
+
+/// How hard a model should think. Each dialect maps it to the nearest level that it has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effort {
+    /// Whatever the model does when it is told nothing.
+    #[default]
+    Default,
+    Low,
+    Medium,
+    High,
+    Max,
+}
+
+impl Effort {
+    pub const ALL: [Self; 5] = [Self::Default, Self::Low, Self::Medium, Self::High, Self::Max];
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Max => "max",
+        }
+    }
+}
