@@ -1,0 +1,19 @@
+//! `[commands]`: which commands run unasked, always ask, or never run.
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, expecting = "a table")]
+pub struct CommandSettings {
+    pub allow: Vec<String>,
+    pub ask: Vec<String>,
+    pub deny: Vec<String>,
+}
+
+impl CommandSettings {
+    /// Takes the rules of a project that make commands harder to run, and no others.
+    pub(crate) fn tighten(&mut self, project: Self) {
+        self.ask.extend(project.ask);
+        self.deny.extend(project.deny);
+    }
+}

@@ -1,0 +1,67 @@
+//! Where Cowrite keeps its files.
+
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+
+use crate::ConfigError;
+
+/// Paths only: whoever writes to a folder creates it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dirs {
+    config: PathBuf,
+    data: PathBuf,
+    cache: PathBuf,
+    logs: PathBuf,
+}
+
+impl Dirs {
+    /// `COWRITE_HOME` if it is set, otherwise the XDG folders (`AppData` on Windows).
+    pub fn discover() -> Result<Self, ConfigError> {
+        if let Some(home) = std::env::var_os("COWRITE_HOME").filter(|home| !home.is_empty()) {
+            let home = std::path::absolute(home).map_err(|error| ConfigError::Environment {
+                variable: "COWRITE_HOME",
+                problem: error.to_string(),
+            })?;
+            return Ok(Self::under(home));
+        }
+        let base = etcetera::choose_base_strategy().map_err(|_| ConfigError::NoHome)?;
+        Ok(Self {
+            config: base.config_dir().join("cowrite"),
+            data: base.data_dir().join("cowrite"),
+            cache: base.cache_dir().join("cowrite"),
+            logs: base.state_dir().unwrap_or_else(|| base.data_dir()).join("cowrite").join("logs"),
+        })
+    }
+
+    /// Everything in one folder, as `COWRITE_HOME` lays it out.
+    pub fn under(home: impl Into<PathBuf>) -> Self {
+        let home = home.into();
+        Self {
+            cache: home.join("cache"),
+            logs: home.join("logs"),
+            data: home.clone(),
+            config: home,
+        }
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.data.clone()
+    }
+
+    pub fn sessions(&self) -> PathBuf {
+        self.data.join("sessions")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.cache.clone()
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.logs.clone()
+    }
+}

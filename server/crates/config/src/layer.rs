@@ -1,0 +1,77 @@
+//! One settings file. Each is checked alone, so that a message can name its file and line.
+//!
+//! Messages never quote a line of the file, which could hold a misplaced key.
+
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use toml_edit::Document;
+use toml_edit::de::Deserializer;
+
+use crate::{ConfigError, Settings};
+
+pub(crate) struct Layer {
+    path: PathBuf,
+    document: Document<String>,
+}
+
+impl Layer {
+    /// `None` if there is no such file.
+    pub(crate) fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
+        let unreadable = |cause| ConfigError::Unreadable { path: path.to_owned(), cause };
+        match std::fs::metadata(path) {
+            Ok(metadata) if metadata.is_file() => {}
+            // A project can link its file to a device or a pipe, whose reading never ends.
+            Ok(_) => return Err(unreadable(std::io::Error::other("not a regular file"))),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(None);
+            }
+            Err(error) => return Err(unreadable(error)),
+        }
+        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        let document = Document::parse(text.clone()).map_err(|error| ConfigError::Invalid {
+            path: path.to_owned(),
+            line: line_of(&text, error.span()),
+            problem: error.message().trim().to_owned(),
+        })?;
+        Ok(Some(Self { path: path.to_owned(), document }))
+    }
+
+    /// What this file says, with a warning for each key that means nothing.
+    pub(crate) fn settings(&self) -> Result<Settings, ConfigError> {
+        let mut warnings = Vec::new();
+        let mut on_unknown = |key: serde_ignored::Path<'_>| {
+            warnings.push(self.warning(&key.to_string(), "is not a setting, and is ignored"));
+        };
+        let input = Deserializer::from(self.document.clone());
+        let input = serde_ignored::Deserializer::new(input, &mut on_unknown);
+        let settings: Settings =
+            serde_path_to_error::deserialize(input).map_err(|error| ConfigError::Invalid {
+                path: self.path.clone(),
+                line: line_of(self.document.raw(), error.inner().span()),
+                problem: format!("`{}`: {}", error.path(), error.inner().message().trim()),
+            })?;
+        Ok(Settings { warnings, ..settings })
+    }
+
+    /// A remark on a dotted key, with its place in the file.
+    pub(crate) fn warning(&self, key: &str, remark: &str) -> String {
+        let mut item = self.document.as_item();
+        let mut span = None;
+        for segment in key.split('.') {
+            let entry = item.as_table_like().and_then(|table| table.get_key_value(segment));
+            let Some((name, value)) = entry else { break };
+            span = name.span().or(span);
+            item = value;
+        }
+        format!("{}:{}: `{key}` {remark}.", self.path.display(), line_of(self.document.raw(), span))
+    }
+}
+
+fn line_of(text: &str, span: Option<Range<usize>>) -> usize {
+    let offset = span.map_or(0, |span| span.start);
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
