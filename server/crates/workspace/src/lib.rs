@@ -1,1 +1,38 @@
-//! Contained paths, live text, changes and search.
+//! The user's files: contained paths, live text, changes and search.
+//!
+//! Every access takes a [`WorkspacePath`], so it has been resolved and classified first.
+//! This crate never decides whether an access is permitted, and knows no model or protocol.
+
+mod apply;
+mod change;
+mod disk;
+mod editor;
+mod encoding;
+mod error;
+mod line_ends;
+mod live;
+mod merge;
+mod path;
+mod project;
+mod search;
+mod walk;
+
+pub use apply::Applied;
+pub use change::{Change, FileChange};
+pub use editor::{EditorError, EditorFiles};
+pub use error::{ApplyError, FileError, FileProblem, PathError, SearchError};
+pub use line_ends::LineEnds;
+pub use live::{LiveText, Workspace};
+pub use path::{WorkspacePath, Zone};
+pub use project::{Project, project_root};
+pub use search::{Entry, EntryKind, Found, Listing, MatchedLine};
+
+/// Runs disk work off the runtime's thread. A panic in `work` stays a panic of the caller.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(value) => value,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and is about to drop the caller too.
+        Err(_) => std::future::pending().await,
+    }
+}

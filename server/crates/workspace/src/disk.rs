@@ -1,0 +1,103 @@
+//! Blocking access to one file on disk.
+//!
+//! Each access checks that the path still leads where it was judged to, and then goes through
+//! a handle on its root, so that a link swapped after that check cannot lead out either.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+
+use crate::encoding::Encoding;
+use crate::{FileProblem, WorkspacePath};
+
+const MAX_TEXT_BYTES: u64 = 16 << 20;
+
+/// A text file as it is saved.
+pub(crate) struct Saved {
+    pub text: String,
+    pub encoding: Encoding,
+    pub read_only: bool,
+}
+
+/// `None` if there is no such file.
+pub(crate) fn read_text(path: &WorkspacePath) -> Result<Option<Saved>, FileProblem> {
+    let (bytes, metadata) = match read_bytes(path, MAX_TEXT_BYTES) {
+        Err(FileProblem::NotFound) => return Ok(None),
+        other => other?,
+    };
+    let (text, encoding) = Encoding::decode(&bytes)?;
+    Ok(Some(Saved { text, encoding, read_only: metadata.permissions().readonly() }))
+}
+
+pub(crate) fn read_bytes(
+    path: &WorkspacePath,
+    limit: u64,
+) -> Result<(Vec<u8>, Metadata), FileProblem> {
+    let (root, relative) = open_root(path)?;
+    // Asked before opening, because opening a FIFO waits for a writer.
+    let metadata = root.metadata(relative)?;
+    if !metadata.is_file() {
+        return Err(if metadata.is_dir() { FileProblem::Folder } else { FileProblem::Special });
+    }
+    if metadata.len() > limit {
+        return Err(FileProblem::TooLarge { size: metadata.len(), limit });
+    }
+    let mut bytes = Vec::new();
+    root.open(relative)?.take(limit + 1).read_to_end(&mut bytes)?;
+    match bytes.len() as u64 {
+        size if size > limit => Err(FileProblem::TooLarge { size, limit }),
+        _ => Ok((bytes, metadata)),
+    }
+}
+
+/// Replaces or creates the file in one step: a reader sees all of the old bytes or all of the new.
+pub(crate) fn write(path: &WorkspacePath, bytes: &[u8]) -> Result<(), FileProblem> {
+    static COUNTER: AtomicU64 = AtomicU64::new(0);
+    create_parents(path)?;
+    let (root, relative) = open_root(path)?;
+    let count = COUNTER.fetch_add(1, Ordering::Relaxed);
+    let temporary = relative.with_file_name(format!(".cowrite-{}-{count}", std::process::id()));
+    let file = root.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?;
+    let written = fill(file, root.metadata(relative).ok(), bytes)
+        .and_then(|()| root.rename(&temporary, &root, relative));
+    if written.is_err() {
+        let _ = root.remove_file(&temporary);
+    }
+    Ok(written?)
+}
+
+pub(crate) fn create_parents(path: &WorkspacePath) -> Result<(), FileProblem> {
+    let (root, relative) = open_root(path)?;
+    Ok(relative.parent().map_or(Ok(()), |parent| root.create_dir_all(parent))?)
+}
+
+pub(crate) fn remove(path: &WorkspacePath) -> Result<(), FileProblem> {
+    let (root, relative) = open_root(path)?;
+    Ok(root.remove_file(relative)?)
+}
+
+fn open_root(path: &WorkspacePath) -> Result<(Dir, &Path), FileProblem> {
+    match path.resolved.strip_prefix(&path.anchor) {
+        Ok(relative) if relative.as_os_str().is_empty() => Err(FileProblem::Folder),
+        Ok(relative) if !path.is_redirected() => {
+            Ok((Dir::open_ambient_dir(&path.anchor, cap_std::ambient_authority())?, relative))
+        }
+        _ => Err(FileProblem::Redirected),
+    }
+}
+
+fn fill(mut file: File, replaced: Option<Metadata>, bytes: &[u8]) -> io::Result<()> {
+    if let Some(replaced) = replaced {
+        #[cfg(unix)]
+        {
+            use cap_std::fs::MetadataExt;
+            // Only root may give a file away, as when a container edits the host's checkout.
+            let _ = std::os::unix::fs::fchown(&file, Some(replaced.uid()), Some(replaced.gid()));
+        }
+        file.set_permissions(replaced.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.sync_all()
+}
