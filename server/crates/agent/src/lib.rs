@@ -1,1 +1,38 @@
-//! Sessions, the turn loop and the permission gate.
+//! The agent's core: sessions, the turn loop and the permission gate.
+//!
+//! It knows no particular tool, provider or protocol. Tools arrive as [`Tool`]s, models as
+//! [`Models`](cowrite_providers::Models), and a front end lends itself as a [`Host`].
+
+mod agent;
+mod call;
+mod choices;
+mod commands;
+mod error;
+mod event;
+mod gate;
+mod history;
+mod host;
+mod log;
+mod mention;
+mod policy;
+mod prompt;
+mod recorder;
+mod session;
+mod store;
+mod system_prompt;
+mod tool;
+mod turn;
+
+pub use agent::{Agent, Folders};
+pub use choices::{Choice, Choices, Menu, describe_mode};
+pub use commands::CommandInfo;
+pub use cowrite_config::Mode;
+pub use cowrite_providers::{Effort, Part, ToolSpec};
+pub use error::AgentError;
+pub use event::{CallContent, CallId, CallStatus, CallSummary, Event, Location, ToolKind};
+pub use host::{Answer, Host, PermissionRequest};
+pub use prompt::PromptBlock;
+pub use session::Session;
+pub use store::{SessionId, SessionPage, SessionSummary};
+pub use tool::{Prepared, Run, Tool, ToolContext, ToolError, ToolOutput, parse_arguments};
+pub use turn::Stop;

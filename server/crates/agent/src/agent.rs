@@ -1,0 +1,123 @@
+//! What all sessions of a process share, and how sessions begin.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cowrite_config::{Dirs, Settings};
+use cowrite_providers::{Models, ToolSpec};
+use cowrite_workspace::Project;
+
+use crate::error::AgentError;
+use crate::host::Host;
+use crate::log::Contents;
+use crate::session::{Session, Start};
+use crate::store::{SessionId, SessionPage, SessionSummary, Store};
+use crate::tool::{Tool, ToolError};
+
+type Connect = Box<dyn Fn(&Settings) -> Arc<dyn Models> + Send + Sync>;
+
+pub struct Agent {
+    dirs: Dirs,
+    store: Store,
+    connect: Connect,
+    tools: Vec<Arc<dyn Tool>>,
+    specs: Vec<ToolSpec>,
+}
+
+/// Where a session works.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub cwd: PathBuf,
+    pub extra_roots: Vec<PathBuf>,
+}
+
+impl Agent {
+    /// `connect` gives the models that a session's settings make available.
+    pub fn new(
+        dirs: Dirs,
+        tools: Vec<Arc<dyn Tool>>,
+        connect: impl Fn(&Settings) -> Arc<dyn Models> + Send + Sync + 'static,
+    ) -> Arc<Self> {
+        let store = Store::new(dirs.sessions());
+        let specs = tools.iter().map(|tool| tool.spec()).collect();
+        Arc::new(Self { dirs, store, connect: Box::new(connect), tools, specs })
+    }
+
+    pub fn create(
+        self: &Arc<Self>,
+        id: SessionId,
+        folders: Folders,
+        host: Arc<dyn Host>,
+    ) -> Result<Session, AgentError> {
+        let project = open_project(folders)?;
+        let settings = self.settings(&project)?;
+        let log = self.store.create(id, project.cwd())?;
+        let earlier = Contents { entries: Vec::new(), damaged_lines: 0 };
+        let agent = self.clone();
+        Ok(Session::start(Start { agent, project, settings, host, log, earlier, replay: false }))
+    }
+
+    /// Opens a stored session. With `replay`, the host first sees all that the user saw.
+    pub async fn open(
+        self: &Arc<Self>,
+        id: SessionId,
+        folders: Folders,
+        host: Arc<dyn Host>,
+        replay: bool,
+    ) -> Result<Session, AgentError> {
+        let log = self.store.claim(id)?;
+        let project = open_project(folders)?;
+        let settings = self.settings(&project)?;
+        let (earlier, log) = blocking(move || Ok((log.read()?, log))).await?;
+        let agent = self.clone();
+        Ok(Session::start(Start { agent, project, settings, host, log, earlier, replay }))
+    }
+
+    pub async fn list(
+        &self,
+        cursor: Option<String>,
+        wanted: impl Fn(&SessionSummary) -> bool + Send + 'static,
+    ) -> Result<SessionPage, AgentError> {
+        let store = self.store.clone();
+        blocking(move || store.list(cursor.as_deref(), wanted)).await
+    }
+
+    /// Succeeds if there is no such session, and fails if it is open.
+    pub fn delete(&self, id: SessionId) -> Result<(), AgentError> {
+        self.store.delete(id)
+    }
+
+    pub(crate) fn settings(&self, project: &Project) -> Result<Settings, AgentError> {
+        Ok(Settings::load(&self.dirs, Some(project.root()))?)
+    }
+
+    pub(crate) fn models(&self, settings: &Settings) -> Arc<dyn Models> {
+        (self.connect)(settings)
+    }
+
+    pub(crate) fn specs(&self) -> &[ToolSpec] {
+        &self.specs
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Result<&dyn Tool, ToolError> {
+        let found = self.specs.iter().position(|spec| spec.name == name);
+        found.map(|index| &*self.tools[index]).ok_or_else(|| {
+            let names: Vec<_> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
+            ToolError::new(format!("There is no tool `{name}`. Use one of: {}.", names.join(", ")))
+        })
+    }
+}
+
+fn open_project(Folders { cwd, extra_roots }: Folders) -> Result<Project, AgentError> {
+    if let Some(path) = extra_roots.iter().chain([&cwd]).find(|path| !path.is_absolute()) {
+        let message = format!("`{}` is a relative path. Give an absolute one.", path.display());
+        return Err(AgentError::Invalid(message));
+    }
+    Project::discover(&cwd, &extra_roots).map_err(|source| AgentError::Folder { path: cwd, source })
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, AgentError> + Send + 'static,
+) -> Result<T, AgentError> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| AgentError::Panicked)?
+}

@@ -1,0 +1,40 @@
+//! Failures that reach the user. Each message names the cause and the next step.
+
+use std::io;
+use std::path::PathBuf;
+
+use cowrite_config::ConfigError;
+use cowrite_providers::ProviderError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AgentError {
+    #[error(transparent)]
+    Settings(#[from] ConfigError),
+    #[error(transparent)]
+    Provider(#[from] ProviderError),
+    /// The request itself is at fault.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("Cannot work in {}: {source}. Open a folder that exists.", path.display())]
+    Folder { path: PathBuf, source: io::Error },
+    #[error("There is no session {0}. Pick one from the history, or start a new one.")]
+    UnknownSession(String),
+    #[error("Session {0} is open in another Cowrite process. Close it there, or start a new one.")]
+    SessionInUse(String),
+    #[error("This session has been closed. Open it again from the history.")]
+    SessionClosed,
+    #[error(
+        "Cannot store the session in {}: {source}. Free some space or fix the folder's \
+         permissions, then try again.",
+        path.display()
+    )]
+    Storage { path: PathBuf, source: io::Error },
+    #[error("{} was written by a newer Cowrite (format {format}). Update to open it.", path.display())]
+    NewerLog { path: PathBuf, format: u32 },
+    #[error("{} does not start like a session log. Restore it, or start a new session.", path.display())]
+    DamagedLog { path: PathBuf },
+    #[error("{0} answered with nothing. Send the prompt again, or choose another model.")]
+    EmptyReply(String),
+    #[error("Cowrite hit a bug, and its log has the details. The session is saved: try again.")]
+    Panicked,
+}

@@ -1,0 +1,50 @@
+//! What a front end lends the agent, for one session.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cowrite_config::Settings;
+use cowrite_workspace::EditorFiles;
+
+use crate::choices::Menu;
+use crate::event::{CallContent, CallId, CallSummary, Event};
+
+#[async_trait]
+pub trait Host: Send + Sync {
+    /// Draws an event as it happens. Must not block.
+    fn show(&self, event: &Event);
+
+    /// Draws a stored event of a session that is being loaded.
+    fn replay(&self, event: &Event);
+
+    /// The model, mode or effort changed, or so did the list of models.
+    fn offer(&self, menu: &Menu);
+
+    /// Asks about a call that has been announced. A cancel drops this future.
+    async fn ask_permission(&self, request: PermissionRequest) -> Answer;
+
+    /// The editor's own file methods, if it has them.
+    fn files(&self, settings: &Settings) -> Option<Arc<dyn EditorFiles>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct PermissionRequest {
+    pub call: CallId,
+    pub summary: CallSummary,
+    /// What would happen. The diff or the command comes first.
+    pub content: Vec<CallContent>,
+    /// The label of the lasting permission on offer, if there is one.
+    pub always: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Once,
+    Always,
+    /// With a reason the turn goes on. Without one it ends, so that the user can give theirs.
+    Reject {
+        reason: Option<String>,
+    },
+    /// The question went away unanswered, which usually means that a cancel is on its way.
+    Dismissed,
+}

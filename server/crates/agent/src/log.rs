@@ -1,0 +1,223 @@
+//! A session's log: one append-only JSONL file with one locked writer.
+//!
+//! Editors end agents with SIGKILL, so each entry goes to the kernel at once. A line counts only
+//! when its newline has been written.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cowrite_config::Mode;
+use cowrite_providers::{Message, ToolSpec};
+use serde::{Deserialize, Serialize};
+
+use crate::choices::Choices;
+use crate::error::AgentError;
+use crate::event::Event;
+
+const FORMAT: u32 = 1;
+
+/// The first line.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Header {
+    format: u32,
+    pub(crate) cwd: PathBuf,
+    created: jiff::Timestamp,
+}
+
+/// Every later line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Entry {
+    /// The user saw this.
+    Event(Event),
+    /// The model saw or said this.
+    Message(Message),
+    Choices(Choices),
+    /// From here on requests start like this, and earlier reasoning is no longer sent.
+    Rebase {
+        system: String,
+        tools: Vec<ToolSpec>,
+    },
+    /// The model has been told of this mode.
+    ModeTold(Mode),
+    /// The model sees only the first `keep` of the messages so far.
+    Truncate {
+        keep: usize,
+    },
+}
+
+pub(crate) struct Log {
+    path: PathBuf,
+    file: Arc<File>,
+    /// What the disk has refused so far. It goes first once there is room again.
+    unwritten: Vec<u8>,
+}
+
+pub(crate) struct Contents {
+    pub(crate) entries: Vec<Entry>,
+    /// Whole lines that could not be read. They stay in the file.
+    pub(crate) damaged_lines: usize,
+}
+
+impl Log {
+    pub(crate) fn create(path: PathBuf, cwd: &Path) -> Result<Self, AgentError> {
+        let file = private_file().create_new(true).open(&path).map_err(storage(&path))?;
+        let mut log = Self::lock(path, file)?;
+        log.append(&Header { format: FORMAT, cwd: cwd.into(), created: jiff::Timestamp::now() })?;
+        Ok(log)
+    }
+
+    /// Becomes the log's writer, without reading it.
+    pub(crate) fn claim(path: PathBuf) -> Result<Self, AgentError> {
+        match private_file().open(&path) {
+            Ok(file) => Self::lock(path, file),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err(AgentError::UnknownSession(session_name(&path)))
+            }
+            Err(source) => Err(AgentError::Storage { path, source }),
+        }
+    }
+
+    fn lock(path: PathBuf, file: File) -> Result<Self, AgentError> {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(AgentError::SessionInUse(session_name(&path))),
+            // Some network file systems have no locks, and a session there is still worth having.
+            Ok(()) | Err(TryLockError::Error(_)) => {
+                Ok(Self { path, file: Arc::new(file), unwritten: Vec::new() })
+            }
+        }
+    }
+
+    /// Reads a claimed log, and moves a torn last line to a file beside it.
+    pub(crate) fn read(&self) -> Result<Contents, AgentError> {
+        let mut reader = BufReader::with_capacity(1 << 16, &*self.file);
+        let (_, mut length) = read_header(&mut reader, &self.path)?;
+        let mut contents = Contents { entries: Vec::new(), damaged_lines: 0 };
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            reader.read_until(b'\n', &mut line).map_err(storage(&self.path))?;
+            if !line.ends_with(b"\n") {
+                break;
+            }
+            length += line.len() as u64;
+            match serde_json::from_slice(&line) {
+                Ok(entry) => contents.entries.push(entry),
+                Err(_) => contents.damaged_lines += 1,
+            }
+        }
+        if !line.is_empty() {
+            self.set_aside(line, length).map_err(storage(&self.path))?;
+        }
+        Ok(contents)
+    }
+
+    fn set_aside(&self, mut torn: Vec<u8>, length: u64) -> io::Result<()> {
+        torn.push(b'\n');
+        private_file().create(true).open(torn_path(&self.path))?.write_all(&torn)?;
+        // Windows cannot shorten a file through a handle that only appends.
+        OpenOptions::new().write(true).open(&self.path)?.set_len(length)
+    }
+
+    pub(crate) fn append(&mut self, line: &impl Serialize) -> Result<(), AgentError> {
+        let line =
+            serde_json::to_vec(line).map_err(io::Error::from).map_err(storage(&self.path))?;
+        self.unwritten.extend(line);
+        self.unwritten.push(b'\n');
+        self.flush()
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<(), AgentError> {
+        while !self.unwritten.is_empty() {
+            match (&*self.file).write(&self.unwritten) {
+                Ok(0) => return Err(storage(&self.path)(io::ErrorKind::WriteZero.into())),
+                Ok(written) => drop(self.unwritten.drain(..written)),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(storage(&self.path)(error)),
+            }
+        }
+        Ok(())
+    }
+
+    /// A blocking job that makes all written entries survive a power cut.
+    pub(crate) fn syncer(&self) -> impl FnOnce() -> Result<(), AgentError> + Send + use<> {
+        let (file, path) = (self.file.clone(), self.path.clone());
+        move || file.sync_data().map_err(storage(&path))
+    }
+
+    /// Lets another writer in, though this value may live a little longer.
+    pub(crate) fn release(&self) {
+        if let Err(error) = self.file.unlock() {
+            tracing::debug!(%error, "cannot unlock the session log");
+        }
+    }
+
+    pub(crate) fn delete(self) -> Result<(), AgentError> {
+        for path in [torn_path(&self.path), self.path] {
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    return Err(storage(&path)(error));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A log's header and title, without its lock. The title precedes the first prompt, so this reads
+/// only a few lines.
+pub(crate) fn peek(path: &Path) -> Result<(Header, Option<String>), AgentError> {
+    let mut reader = BufReader::with_capacity(1024, File::open(path).map_err(storage(path))?);
+    let (header, _) = read_header(&mut reader, path)?;
+    let title = reader.split(b'\n').map_while(Result::ok).find_map(|line| {
+        match serde_json::from_slice(&line) {
+            Ok(Entry::Event(Event::Title(title))) => Some(title),
+            _ => None,
+        }
+    });
+    Ok((header, title))
+}
+
+/// Also gives the header's length in bytes.
+fn read_header(reader: &mut impl BufRead, path: &Path) -> Result<(Header, u64), AgentError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+
+    let mut line = Vec::new();
+    reader.read_until(b'\n', &mut line).map_err(storage(path))?;
+    if let Ok(Versioned { format }) = serde_json::from_slice(&line)
+        && format > FORMAT
+    {
+        return Err(AgentError::NewerLog { path: path.into(), format });
+    }
+    match serde_json::from_slice(&line) {
+        Ok(header) if line.ends_with(b"\n") => Ok((header, line.len() as u64)),
+        _ => Err(AgentError::DamagedLog { path: path.into() }),
+    }
+}
+
+/// Logs hold the user's code and prompts, so only the user may read them.
+fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).append(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+fn torn_path(path: &Path) -> PathBuf {
+    path.with_extension("torn")
+}
+
+fn session_name(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(crate) fn storage(path: &Path) -> impl Fn(io::Error) -> AgentError + '_ {
+    move |source| AgentError::Storage { path: path.into(), source }
+}

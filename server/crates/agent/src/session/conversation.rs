@@ -1,0 +1,134 @@
+//! The state that a session's task owns, and what it does with each prompt.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use tokio_util::sync::CancellationToken;
+
+use super::{Shared, Start};
+use crate::error::AgentError;
+use crate::event::{CallStatus, Event};
+use crate::history::History;
+use crate::log::Entry;
+use crate::prompt::{self, PromptBlock};
+use crate::recorder::Recorder;
+use crate::turn::{self, Stop};
+use crate::{commands, mention};
+
+pub(crate) struct Conversation {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) history: History,
+    /// Held for the next prompt, since clients draw nothing reliably outside a turn.
+    warnings: Vec<String>,
+    /// The last request failed, so the user may have changed their provider's settings since.
+    provider_failed: bool,
+}
+
+impl Conversation {
+    pub(super) fn restore(start: Start) -> Self {
+        let Start { agent, project, settings, host, log, earlier, replay } = start;
+        let recorder = Recorder::new(log, host.clone(), &earlier.entries);
+        let mut warnings = settings.warnings.clone();
+        if earlier.damaged_lines > 0 {
+            warnings.push(format!(
+                "This session's log has damaged lines ({}), which were skipped.",
+                earlier.damaged_lines
+            ));
+        }
+
+        let (mut history, mut choices) = (History::default(), None);
+        for entry in earlier.entries {
+            match &entry {
+                Entry::Event(event) if replay => host.replay(event),
+                Entry::Choices(stored) => choices = Some(stored.clone()),
+                _ => {}
+            }
+            history.apply(entry);
+        }
+        let shared = Arc::new(Shared::new(agent, project, settings, recorder, choices));
+        let mut conversation = Self { shared, history, warnings, provider_failed: false };
+        for entry in conversation.loose_ends() {
+            if let (Entry::Event(event), true) = (&entry, replay) {
+                host.replay(event);
+            }
+            conversation.shared.recorder.store(&entry);
+            conversation.history.apply(entry);
+        }
+        conversation
+    }
+
+    pub(crate) fn record(&mut self, entry: Entry) {
+        self.shared.recorder.record(&entry);
+        self.history.apply(entry);
+    }
+
+    pub(crate) fn show(&mut self, event: Event) {
+        self.record(Entry::Event(event));
+    }
+
+    pub(crate) fn notice(&mut self, text: impl Into<String>) {
+        self.show(Event::Notice { message: self.shared.recorder.next_id(), text: text.into() });
+    }
+
+    /// However the turn ends, the conversation is valid afterwards.
+    pub(super) async fn answer(
+        &mut self,
+        blocks: Vec<PromptBlock>,
+        cancel: &CancellationToken,
+    ) -> Result<Stop, AgentError> {
+        let outcome = AssertUnwindSafe(self.take(blocks, cancel)).catch_unwind().await;
+        self.loose_ends().into_iter().for_each(|entry| self.record(entry));
+        match outcome {
+            _ if cancel.is_cancelled() => Ok(Stop::Cancelled),
+            Ok(Ok(stop)) => self.shared.recorder.check().map(|()| stop),
+            Ok(Err(error)) => {
+                self.provider_failed |= matches!(error, AgentError::Provider(_));
+                Err(error)
+            }
+            Err(_) => Err(AgentError::Panicked),
+        }
+    }
+
+    async fn take(
+        &mut self,
+        blocks: Vec<PromptBlock>,
+        cancel: &CancellationToken,
+    ) -> Result<Stop, AgentError> {
+        if blocks.iter().all(PromptBlock::is_blank) {
+            return Err(AgentError::Invalid("The prompt is empty. Say what you need.".into()));
+        }
+        let command = commands::find(&blocks);
+        if !self.history.has_title && command.is_none() {
+            self.show(Event::Title(prompt::title(&blocks)));
+            // A loaded session keeps its model even if the default has changed since.
+            self.record(Entry::Choices(self.shared.choices()));
+        }
+        let message = self.shared.recorder.next_id();
+        self.show(Event::Prompt { message, blocks: blocks.clone() });
+        std::mem::take(&mut self.warnings).into_iter().for_each(|warning| self.notice(warning));
+        if let Some(command) = command {
+            return command.run(self).await.map(|()| Stop::Done);
+        }
+
+        if self.provider_failed {
+            self.shared.reload_models()?;
+            self.provider_failed = false;
+        }
+        let shared = self.shared.clone();
+        let Some(expanded) = cancel.run_until_cancelled(mention::expand(&blocks, &shared)).await
+        else {
+            return Ok(Stop::Cancelled);
+        };
+        expanded.problems.into_iter().for_each(|problem| self.notice(problem));
+        turn::run(self, expanded.parts, cancel).await
+    }
+
+    /// What closes a turn that a cancel, an error or a crash cut short.
+    fn loose_ends(&self) -> Vec<Entry> {
+        let closed = self.history.open_calls.iter().map(|&id| {
+            Entry::Event(Event::CallUpdated { id, status: CallStatus::Failed, content: None })
+        });
+        self.history.loose_ends().into_iter().map(Entry::Message).chain(closed).collect()
+    }
+}

@@ -1,0 +1,134 @@
+//! A running session.
+//!
+//! One task owns the [`Conversation`] and takes prompts one at a time. The few things that may
+//! change in the middle of a turn, such as the mode, live in [`Shared`].
+
+mod conversation;
+mod shared;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cowrite_config::Settings;
+use cowrite_workspace::Project;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use conversation::Conversation;
+pub(crate) use shared::Shared;
+
+use crate::agent::Agent;
+use crate::choices::{Choice, Menu};
+use crate::commands::{self, CommandInfo};
+use crate::error::AgentError;
+use crate::host::Host;
+use crate::log::{Contents, Log};
+use crate::prompt::PromptBlock;
+use crate::turn::Stop;
+
+pub(crate) struct Start {
+    pub(crate) agent: Arc<Agent>,
+    pub(crate) project: Project,
+    pub(crate) settings: Settings,
+    pub(crate) host: Arc<dyn Host>,
+    pub(crate) log: Log,
+    pub(crate) earlier: Contents,
+    pub(crate) replay: bool,
+}
+
+struct Prompt {
+    blocks: Vec<PromptBlock>,
+    cancel: CancellationToken,
+    reply: oneshot::Sender<Result<Stop, AgentError>>,
+}
+
+/// A front end's handle. Dropping it cancels the turn and ends the session's task.
+pub struct Session {
+    shared: Arc<Shared>,
+    prompts: mpsc::UnboundedSender<Prompt>,
+    /// Held by every prompt sent since the last cancel.
+    cancel: Mutex<CancellationToken>,
+    closing: CancellationToken,
+}
+
+impl Session {
+    pub(crate) fn start(start: Start) -> Self {
+        let conversation = Conversation::restore(start);
+        let shared = conversation.shared.clone();
+        let (prompts, inbox) = mpsc::unbounded_channel();
+        let closing = CancellationToken::new();
+        tokio::spawn(serve(conversation, inbox, closing.clone()));
+        Self { shared, prompts, cancel: Mutex::new(closing.child_token()), closing }
+    }
+
+    /// Queues a prompt at once, so that a cancel sent after this call reaches it.
+    pub fn prompt(
+        &self,
+        blocks: Vec<PromptBlock>,
+    ) -> impl Future<Output = Result<Stop, AgentError>> + Send + use<> {
+        let cancel = self.cancel.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let (reply, outcome) = oneshot::channel();
+        // If the task has ended, the reply's sender is dropped here, which says so below.
+        let _ = self.prompts.send(Prompt { blocks, cancel, reply });
+        async { outcome.await.unwrap_or(Err(AgentError::SessionClosed)) }
+    }
+
+    /// Stops the running turn and the queued ones, but no later prompt.
+    pub fn cancel(&self) {
+        let mut cancel = self.cancel.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut *cancel, self.closing.child_token()).cancel();
+    }
+
+    /// Cancels, and waits until the log is complete and free for another writer.
+    pub async fn close(&self) {
+        self.closing.cancel();
+        self.prompts.closed().await;
+    }
+
+    pub fn menu(&self) -> Menu {
+        self.shared.menu()
+    }
+
+    /// Takes effect at the turn's next step, if one is running.
+    pub fn choose(&self, choice: Choice) -> Result<Menu, AgentError> {
+        self.shared.choose(choice)?;
+        Ok(self.menu())
+    }
+
+    pub fn commands(&self) -> Vec<CommandInfo> {
+        commands::available()
+    }
+
+    /// Asks providers for their models in the background. The host is offered any news.
+    pub fn discover_models(&self) {
+        let (shared, closing) = (self.shared.clone(), self.closing.clone());
+        tokio::spawn(async move { closing.run_until_cancelled(shared.discover_models()).await });
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.closing.cancel();
+    }
+}
+
+async fn serve(
+    mut conversation: Conversation,
+    mut inbox: mpsc::UnboundedReceiver<Prompt>,
+    closing: CancellationToken,
+) {
+    loop {
+        let prompt = tokio::select! {
+            // Queued prompts are answered first, as cancelled, even when the session is closing.
+            biased;
+            Some(prompt) = inbox.recv() => prompt,
+            () = closing.cancelled() => break,
+        };
+        let outcome = conversation.answer(prompt.blocks, &prompt.cancel).await;
+        // A front end that has gone needs no answer.
+        let _ = prompt.reply.send(outcome);
+        if let Err(error) = conversation.shared.recorder.sync().await {
+            tracing::warn!(%error, "cannot sync the session log");
+        }
+    }
+    conversation.shared.recorder.release();
+}

@@ -1,0 +1,134 @@
+//! The folder of session logs. It has no index, so no shared file can block or break a session.
+
+use std::fmt;
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use jiff::Timestamp;
+
+use crate::error::AgentError;
+use crate::log::{self, Log, storage};
+
+const PAGE_SIZE: usize = 100;
+const EXTENSION: &str = "jsonl";
+
+/// A UUID, and therefore safe to use as a file name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SessionId(uuid::Uuid);
+
+impl SessionId {
+    pub fn fresh() -> Self {
+        Self(uuid::Uuid::now_v7())
+    }
+}
+
+impl FromStr for SessionId {
+    type Err = AgentError;
+
+    fn from_str(text: &str) -> Result<Self, AgentError> {
+        text.parse().map(Self).map_err(|_| AgentError::UnknownSession(text.to_owned()))
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SessionSummary {
+    pub id: SessionId,
+    pub cwd: PathBuf,
+    /// None until the first prompt.
+    pub title: Option<String>,
+    pub updated: Timestamp,
+}
+
+/// Newest first.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SessionPage {
+    pub sessions: Vec<SessionSummary>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub(crate) fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    fn path(&self, id: SessionId) -> PathBuf {
+        self.folder.join(format!("{id}.{EXTENSION}"))
+    }
+
+    pub(crate) fn create(&self, id: SessionId, cwd: &Path) -> Result<Log, AgentError> {
+        let mut folder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&self.folder).map_err(storage(&self.folder))?;
+        Log::create(self.path(id), cwd)
+    }
+
+    pub(crate) fn claim(&self, id: SessionId) -> Result<Log, AgentError> {
+        Log::claim(self.path(id))
+    }
+
+    pub(crate) fn delete(&self, id: SessionId) -> Result<(), AgentError> {
+        match self.claim(id) {
+            Err(AgentError::UnknownSession(_)) => Ok(()),
+            claimed => claimed?.delete(),
+        }
+    }
+
+    /// Opens only as many logs as it takes to fill the page.
+    pub(crate) fn list(
+        &self,
+        cursor: Option<&str>,
+        wanted: impl Fn(&SessionSummary) -> bool,
+    ) -> Result<SessionPage, AgentError> {
+        let before = cursor.map(parse_cursor).transpose()?;
+        let mut logs = self.logs()?;
+        logs.sort_unstable_by(|a, b| b.cmp(a));
+        let mut found = logs
+            .into_iter()
+            .filter(|log| before.is_none_or(|before| *log < before))
+            .filter_map(|(updated, id)| {
+                let (header, title) = log::peek(&self.path(id)).ok()?;
+                Some(SessionSummary { id, cwd: header.cwd, title, updated })
+            })
+            .filter(wanted);
+        let sessions: Vec<_> = found.by_ref().take(PAGE_SIZE).collect();
+        let next_cursor =
+            found.next().and(sessions.last()).map(|last| format!("{}/{}", last.updated, last.id));
+        Ok(SessionPage { sessions, next_cursor })
+    }
+
+    fn logs(&self) -> Result<Vec<(Timestamp, SessionId)>, AgentError> {
+        let entries = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(storage(&self.folder))?,
+        };
+        let logs = entries.flatten().filter_map(|entry| {
+            let name = entry.file_name();
+            let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?.parse().ok()?;
+            Some((entry.metadata().ok()?.modified().ok()?.try_into().ok()?, id))
+        });
+        Ok(logs.collect())
+    }
+}
+
+fn parse_cursor(cursor: &str) -> Result<(Timestamp, SessionId), AgentError> {
+    cursor
+        .split_once('/')
+        .and_then(|(updated, id)| Some((updated.parse().ok()?, id.parse().ok()?)))
+        .ok_or_else(|| {
+            AgentError::Invalid("That cursor is not from this list. Start without one.".into())
+        })
+}
