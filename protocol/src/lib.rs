@@ -1,1 +1,5 @@
-//! Cowrite's own wire types.
+//! Cowrite's own wire types. Nothing here does I/O.
+//!
+//! `protocol/generated` holds their JSON Schema and TypeScript forms.
+
+pub mod acp;

@@ -1,0 +1,14 @@
+//! Extensions to the Agent Client Protocol.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The key of `_meta` under which all of Cowrite's data travels.
+pub const META_KEY: &str = "cowrite";
+
+/// `_meta.cowrite` of the response to `session/request_permission`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PermissionMeta {
+    /// Why the user rejected the call. The model is told, and the turn goes on.
+    pub reason: Option<String>,
+}

@@ -1,0 +1,42 @@
+//! The table of clients: where a client's behaviour differs from what it advertises.
+
+use agent_client_protocol::v1::schema::{Implementation, InitializeRequest};
+
+/// How the connected client is to be treated.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Client {
+    pub(crate) can_read: bool,
+    pub(crate) can_write: bool,
+    pub(crate) quirks: Quirks,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Quirks {
+    /// Its file methods read the disk and overwrite unsaved text.
+    pub(crate) unsafe_files: bool,
+    /// It fails on config options.
+    pub(crate) no_config_options: bool,
+    /// Its model picker reads the `models` field, which the protocol has since dropped.
+    pub(crate) legacy_models: bool,
+}
+
+impl Client {
+    pub(crate) fn new(request: &InitializeRequest) -> Self {
+        let files = &request.client_capabilities.fs;
+        Self {
+            can_read: files.read_text_file,
+            can_write: files.write_text_file,
+            quirks: request.client_info.as_ref().map(quirks).unwrap_or_default(),
+        }
+    }
+}
+
+fn quirks(Implementation { name, version, .. }: &Implementation) -> Quirks {
+    let name = name.to_lowercase();
+    let jetbrains = |release: &str| name.starts_with("jetbrains") && version.starts_with(release);
+    Quirks {
+        unsafe_files: name.starts_with("codecompanion"),
+        no_config_options: jetbrains("2026.1"),
+        legacy_models: jetbrains("2025.") || jetbrains("2026.1"),
+    }
+}

@@ -1,0 +1,145 @@
+//! Lines of JSON over two blocking streams, each on its own thread.
+//!
+//! The SDK's own reader has no size limit, dies on invalid UTF-8 and echoes broken lines. So only
+//! lines that are valid JSON reach it, and the rest are answered here.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::sync::mpsc as sync_mpsc;
+use std::thread;
+use std::time::Duration;
+
+use agent_client_protocol::{ErrorCode, Lines};
+use futures::{Sink, Stream};
+use serde::de::IgnoredAny;
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot};
+
+const MAX_LINE_BYTES: usize = 64 << 20;
+/// A client that has stopped reading must not keep the process alive.
+const DRAIN_WITHIN: Duration = Duration::from_secs(2);
+
+enum Outgoing {
+    Line(String),
+    End(oneshot::Sender<()>),
+}
+
+pub(crate) trait Writes: Sink<String, Error = io::Error> + Send + 'static {}
+impl<T: Sink<String, Error = io::Error> + Send + 'static> Writes for T {}
+
+pub(crate) trait Reads: Stream<Item = io::Result<String>> + Send + 'static {}
+impl<T: Stream<Item = io::Result<String>> + Send + 'static> Reads for T {}
+
+/// Also gives a future that waits for all lines sent so far to be written.
+pub(crate) fn open(
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+) -> io::Result<(Lines<impl Writes, impl Reads>, impl Future<Output = ()>)> {
+    let (outgoing, queue) = sync_mpsc::channel();
+    let (incoming, mut lines) = mpsc::channel(16);
+    let refusals = outgoing.clone();
+    thread::Builder::new().name("acp-out".into()).spawn(move || write_all(output, &queue))?;
+    thread::Builder::new()
+        .name("acp-in".into())
+        .spawn(move || read_all(input, &incoming, &refusals))?;
+
+    let sink = futures::sink::unfold(outgoing.clone(), async |outgoing, line| {
+        outgoing.send(Outgoing::Line(line)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        Ok(outgoing)
+    });
+    let stream = futures::stream::poll_fn(move |cx| lines.poll_recv(cx).map(|line| line.map(Ok)));
+    let drained = async move {
+        let (done, written) = oneshot::channel();
+        if outgoing.send(Outgoing::End(done)).is_ok() {
+            let _ = tokio::time::timeout(DRAIN_WITHIN, written).await;
+        }
+    };
+    Ok((Lines::new(sink, stream), drained))
+}
+
+fn write_all(output: impl Write, queue: &sync_mpsc::Receiver<Outgoing>) -> io::Result<()> {
+    let mut output = BufWriter::with_capacity(1 << 16, output);
+    while let Ok(first) = queue.recv() {
+        for item in std::iter::once(first).chain(queue.try_iter()) {
+            match item {
+                Outgoing::Line(line) => writeln!(output, "{line}")?,
+                // Dropping the sender is the signal.
+                Outgoing::End(_done) => return output.flush(),
+            }
+        }
+        output.flush()?;
+    }
+    Ok(())
+}
+
+fn read_all(
+    input: impl Read,
+    lines: &mpsc::Sender<String>,
+    refusals: &sync_mpsc::Sender<Outgoing>,
+) {
+    let mut input = BufReader::with_capacity(1 << 16, input);
+    while let Ok(Some(line)) = read_line(&mut input, MAX_LINE_BYTES) {
+        let delivered = match line {
+            Line::Blank => true,
+            Line::Json(text) => lines.blocking_send(text).is_ok(),
+            Line::Refused(code, message) => {
+                let error = json!({ "code": code, "message": message });
+                let frame = json!({ "jsonrpc": "2.0", "id": null, "error": error });
+                refusals.send(Outgoing::Line(frame.to_string())).is_ok()
+            }
+        };
+        if !delivered {
+            return;
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+enum Line {
+    Json(String),
+    Blank,
+    Refused(ErrorCode, String),
+}
+
+fn read_line(input: &mut impl BufRead, limit: usize) -> io::Result<Option<Line>> {
+    let mut bytes = Vec::new();
+    if input.take(limit as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
+        return Ok(None);
+    }
+    if bytes.strip_suffix(b"\n").unwrap_or(&bytes).len() > limit {
+        drop(bytes);
+        input.skip_until(b'\n')?;
+        let message = format!("The message is over {} MiB. Attach less.", limit >> 20);
+        return Ok(Some(Line::Refused(ErrorCode::INVALID_REQUEST, message)));
+    }
+    let unreadable = |problem: &dyn std::fmt::Display| {
+        let message =
+            format!("Cannot read the line: {problem}. Send one UTF-8 JSON object a line.");
+        Line::Refused(ErrorCode::PARSE_ERROR, message)
+    };
+    Ok(Some(match String::from_utf8(bytes) {
+        Err(error) => unreadable(&error),
+        Ok(text) if text.trim().is_empty() => Line::Blank,
+        Ok(text) => match serde_json::from_str::<IgnoredAny>(&text) {
+            Ok(_) => Line::Json(text),
+            Err(error) => unreadable(&error),
+        },
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_is_exact_and_reading_goes_on_after_it() {
+        let mut input = &b"1234\n12345\n123456789\n\r\n7"[..];
+        let lines: Vec<_> = std::iter::from_fn(|| read_line(&mut input, 4).unwrap())
+            .map(|line| match line {
+                Line::Json(text) => text,
+                Line::Blank => "blank".into(),
+                Line::Refused(code, _) => code.value().to_string(),
+            })
+            .collect();
+        assert_eq!(lines, ["1234\n", "-32600", "-32600", "blank", "7"]);
+    }
+}

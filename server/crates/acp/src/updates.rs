@@ -1,0 +1,129 @@
+//! Draws the agent's events as `session/update` payloads, live and replayed alike.
+
+use agent_client_protocol::v1::schema::{
+    self as acp, ContentChunk, Diff, SessionInfoUpdate, SessionUpdate, ToolCall, ToolCallContent,
+    ToolCallLocation, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, UsageUpdate,
+};
+use cowrite_agent::{CallContent, CallStatus, CallSummary, Event, PermissionRequest, ToolKind};
+
+use crate::prompt;
+
+#[derive(Default)]
+pub(crate) struct Drawing {
+    /// The message whose text was drawn last, unless something else has been drawn since.
+    open_message: Option<u64>,
+}
+
+impl Drawing {
+    pub(crate) fn draw(&mut self, event: &Event) -> Vec<SessionUpdate> {
+        let update = match event {
+            Event::Title(title) => {
+                SessionUpdate::SessionInfoUpdate(SessionInfoUpdate::new().title(title.clone()))
+            }
+            Event::Prompt { message, blocks } => {
+                self.open_message = None;
+                let draw = |block| SessionUpdate::UserMessageChunk(chunk(*message, block));
+                return blocks.iter().map(prompt::write).map(draw).collect();
+            }
+            Event::Text { message, text } | Event::Notice { message, text } => {
+                // Clients that ignore message ids would run two messages together.
+                let follows_another =
+                    self.open_message.replace(*message).is_some_and(|m| m != *message);
+                let text = if follows_another { format!("\n\n{text}") } else { text.clone() };
+                SessionUpdate::AgentMessageChunk(chunk(*message, text.into()))
+            }
+            Event::Thought { message, text } => {
+                SessionUpdate::AgentThoughtChunk(chunk(*message, text.clone().into()))
+            }
+            Event::CallStarted { id, tool, summary, arguments } => {
+                self.open_message = None;
+                SessionUpdate::ToolCall(
+                    ToolCall::new(id.to_string(), &summary.title)
+                        .name(tool.clone())
+                        .kind(kind(summary.kind))
+                        .status(ToolCallStatus::InProgress)
+                        .locations(locations(summary))
+                        .raw_input(Some(arguments.clone()).filter(|value| !value.is_null())),
+                )
+            }
+            Event::CallUpdated { id, status, content } => {
+                let fields = ToolCallUpdateFields::new()
+                    .status(call_status(*status))
+                    .content(content.as_deref().map(call_content));
+                SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id.to_string(), fields))
+            }
+            Event::Usage { tokens, window, .. } => {
+                SessionUpdate::UsageUpdate(UsageUpdate::new(tokens.context(), *window))
+            }
+        };
+        vec![update]
+    }
+}
+
+/// The whole call, since some clients draw an approval from the request alone.
+pub(crate) fn awaiting_permission(request: &PermissionRequest) -> ToolCallUpdate {
+    let fields = ToolCallUpdateFields::new()
+        .title(request.summary.title.clone())
+        .kind(kind(request.summary.kind))
+        .status(ToolCallStatus::Pending)
+        .locations(locations(&request.summary))
+        .content(call_content(&request.content));
+    ToolCallUpdate::new(request.call.to_string(), fields)
+}
+
+fn chunk(message: u64, content: acp::ContentBlock) -> ContentChunk {
+    ContentChunk::new(content).message_id(acp::MessageId::new(format!("message-{message}")))
+}
+
+fn kind(kind: ToolKind) -> acp::ToolKind {
+    match kind {
+        ToolKind::Read => acp::ToolKind::Read,
+        ToolKind::Search => acp::ToolKind::Search,
+        ToolKind::Edit => acp::ToolKind::Edit,
+        ToolKind::Execute => acp::ToolKind::Execute,
+        ToolKind::Other => acp::ToolKind::Other,
+    }
+}
+
+fn call_status(status: CallStatus) -> ToolCallStatus {
+    match status {
+        CallStatus::Pending => ToolCallStatus::Pending,
+        CallStatus::Running => ToolCallStatus::InProgress,
+        CallStatus::Completed => ToolCallStatus::Completed,
+        CallStatus::Failed => ToolCallStatus::Failed,
+    }
+}
+
+fn locations(summary: &CallSummary) -> Vec<ToolCallLocation> {
+    summary.locations.iter().map(|at| ToolCallLocation::new(&at.path).line(at.line)).collect()
+}
+
+fn call_content(content: &[CallContent]) -> Vec<ToolCallContent> {
+    let draw = |item: &CallContent| match item {
+        CallContent::Diff { path, old, new } => {
+            Diff::new(path, new.clone().unwrap_or_default()).old_text(old.clone()).into()
+        }
+        CallContent::Command(command) => fenced("sh", command).into(),
+        CallContent::Output(output) => fenced("", output).into(),
+        CallContent::Note(note) => note.clone().into(),
+    };
+    content.iter().map(draw).collect()
+}
+
+/// A code block that the text inside cannot close.
+fn fenced(language: &str, text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_close_its_fence() {
+        assert_eq!(fenced("sh", "ls\n"), "```sh\nls\n```");
+        assert_eq!(fenced("", "```\n# safe"), "````\n```\n# safe\n````");
+    }
+}
