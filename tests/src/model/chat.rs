@@ -1,0 +1,157 @@
+//! Chat Completions, as strict as the strictest servers that speak it.
+
+use serde_json::{Value, json};
+
+use super::reply::{Ending, Frame, Step, fragments};
+use super::rules::{Checked, Issued, check_fields, check_image, list, require, string};
+use super::{Call, Reply, Request, Turn};
+
+/// Checks the body, and fills in the request's views of it.
+pub(super) fn read(request: &mut Request, issued: &Issued) -> Checked {
+    let body = request.body.clone();
+    check_fields(
+        &body,
+        "model messages tools tool_choice stream stream_options reasoning_effort max_tokens \
+         max_completion_tokens",
+    )?;
+    if let Some(effort) = body.get("reasoning_effort") {
+        require!(["low", "medium", "high"].iter().any(|level| effort == level), "effort {effort}");
+    }
+    for tool in list(&body, "tools")? {
+        require!(tool["type"] == "function", "a tool's type must be `function`");
+        let function = &tool["function"];
+        request.tools.push((string(function, "name")?.to_owned(), function["parameters"].clone()));
+    }
+
+    let mut previous_role = "";
+    for message in list(&body, "messages")? {
+        let role = string(message, "role")?;
+        require!(role == "tool" || role != previous_role, "two {role} messages in a row");
+        match role {
+            "system" => {
+                require!(previous_role.is_empty(), "the system message must come first");
+                request.system = string(message, "content")?.to_owned();
+            }
+            "user" => request.turns.push(read_user(message)?),
+            "assistant" => {
+                let turn = read_assistant(message, |thinking| issued.holds(request, thinking))?;
+                request.turns.push(turn);
+            }
+            "tool" => {
+                check_fields(message, "role tool_call_id content")?;
+                let (id, text) = (string(message, "tool_call_id")?, string(message, "content")?);
+                request.turns.push(Turn::Tool { id: id.into(), text: text.into(), images: 0 });
+            }
+            _ => return Err(format!("unknown role {role:?}")),
+        }
+        previous_role = role;
+    }
+    Ok(())
+}
+
+fn read_user(message: &Value) -> Checked<Turn> {
+    check_fields(message, "role content")?;
+    let (mut texts, mut images) = (Vec::new(), 0);
+    if let Some(text) = message["content"].as_str() {
+        texts.push(text);
+    } else {
+        for part in list(message, "content")? {
+            match string(part, "type")? {
+                "text" => texts.push(string(part, "text")?),
+                "image_url" => {
+                    let url = string(&part["image_url"], "url")?.strip_prefix("data:");
+                    let (media_type, data) = url
+                        .and_then(|url| url.split_once(";base64,"))
+                        .ok_or("an image must be a data URL")?;
+                    check_image(media_type, data)?;
+                    images += 1;
+                }
+                other => return Err(format!("unknown part type {other:?}")),
+            }
+        }
+    }
+    require!(texts.len() + images > 0 && texts.iter().all(|text| !text.is_empty()), "empty text");
+    Ok(Turn::User { text: texts.join("\n"), images })
+}
+
+fn read_assistant(message: &Value, is_own: impl Fn(&str) -> bool) -> Checked<Turn> {
+    check_fields(message, "role content reasoning_content tool_calls")?;
+    let text = if message["content"].is_null() { "" } else { string(message, "content")? };
+    let thinking = message["reasoning_content"].as_str().unwrap_or_default();
+    require!(thinking.is_empty() || is_own(thinking), "foreign reasoning {thinking:?}");
+    let mut calls = Vec::new();
+    for call in list(message, "tool_calls")? {
+        require!(call["type"] == "function", "a call's type must be `function`");
+        let arguments = string(&call["function"], "arguments")?;
+        calls.push(Call {
+            id: string(call, "id")?.to_owned(),
+            name: string(&call["function"], "name")?.to_owned(),
+            arguments: serde_json::from_str(arguments)
+                .map_err(|_| format!("broken arguments in the history: {arguments:?}"))?,
+        });
+    }
+    require!(!text.is_empty() || !calls.is_empty(), "empty assistant message");
+    Ok(Turn::Assistant { text: text.to_owned(), thinking: thinking.to_owned(), calls })
+}
+
+pub(super) fn render(reply: &Reply, request: &Request, issued: &mut Issued) -> Vec<Frame> {
+    let event = |data: Value| Frame::Event(format!("data: {data}\n\n"));
+    let chunk = |delta: Value, finish: Option<&str>| {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
+        event(
+            json!({"object": "chat.completion.chunk", "model": request.model, "choices": [choice]}),
+        )
+    };
+    let mut frames = vec![
+        Frame::Event(": keep-alive\n\n".to_owned()),
+        chunk(json!({"role": "assistant", "content": null}), None),
+    ];
+    let mut index = 0;
+    for step in &reply.steps {
+        let deltas: Vec<Value> = match step {
+            Step::Thinking(text) => {
+                issued.record(request, text);
+                fragments(text).iter().map(|piece| json!({"reasoning_content": piece})).collect()
+            }
+            Step::Text(text) => {
+                fragments(text).iter().map(|piece| json!({"content": piece})).collect()
+            }
+            Step::Call { id, name, arguments } => {
+                let id = issued.call_id(request, id.as_deref(), "call");
+                let function = json!({"name": name, "arguments": ""});
+                let first =
+                    json!({"index": index, "id": id, "type": "function", "function": function});
+                let rest = fragments(arguments)
+                    .into_iter()
+                    .map(move |piece| json!({"index": index, "function": {"arguments": piece}}));
+                index += 1;
+                [first].into_iter().chain(rest).map(|call| json!({"tool_calls": [call]})).collect()
+            }
+            Step::Wait(wait) => {
+                frames.push(Frame::Wait(wait.clone()));
+                continue;
+            }
+        };
+        frames.extend(deltas.into_iter().map(|delta| chunk(delta, None)));
+    }
+
+    let finish = match &reply.ending {
+        Ending::Done if reply.has_calls() => "tool_calls",
+        Ending::Done => "stop",
+        Ending::OutputLimit => "length",
+        Ending::Refusal => "content_filter",
+        Ending::Error(message) => {
+            frames.push(event(json!({"error": {"type": "server_error", "message": message}})));
+            return frames;
+        }
+        Ending::Cut | Ending::Unfinished => return frames,
+    };
+    frames.push(chunk(json!({}), Some(finish)));
+    if request.body["stream_options"]["include_usage"] == true {
+        let usage =
+            json!({"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens});
+        frames.push(event(json!({"choices": [], "usage": usage})));
+    }
+    frames.push(Frame::Event("data: [DONE]\n\n".to_owned()));
+    frames
+}

@@ -1,0 +1,76 @@
+//! Just enough HTTP/1.1 for one request on a connection, with control over every byte sent.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::net::TcpStream;
+
+use super::reply::Plain;
+
+pub(super) struct Incoming {
+    pub(super) method: String,
+    /// Without the query.
+    pub(super) path: String,
+    pub(super) headers: BTreeMap<String, String>,
+    pub(super) body: Vec<u8>,
+}
+
+pub(super) struct Connection(pub(super) TcpStream);
+
+impl Connection {
+    pub(super) fn read(&self) -> io::Result<Incoming> {
+        let mut reader = BufReader::new(&self.0);
+        let mut lines = reader.by_ref().lines();
+        let first = lines.next().ok_or(ErrorKind::UnexpectedEof)??;
+        let mut words = first.split([' ', '?']).map(str::to_owned);
+        let (method, path) = words.next().zip(words.next()).ok_or(ErrorKind::InvalidData)?;
+        let mut headers = BTreeMap::new();
+        while let Some((name, value)) =
+            lines.next().ok_or(ErrorKind::UnexpectedEof)??.split_once(':')
+        {
+            headers.insert(name.to_ascii_lowercase(), value.trim().to_owned());
+        }
+        let length = headers.get("content-length").and_then(|length| length.parse().ok());
+        let mut body = vec![0; length.unwrap_or(0)];
+        reader.read_exact(&mut body)?;
+        Ok(Incoming { method, path, headers, body })
+    }
+
+    pub(super) fn send_plain(&self, Plain { status, headers, body }: &Plain) -> io::Result<()> {
+        let headers: String =
+            headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let head = format!("HTTP/1.1 {status} Scripted\r\nconnection: close\r\n{headers}");
+        self.send(format!("{head}content-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+    }
+
+    pub(super) fn start_stream(&self) -> io::Result<()> {
+        self.0.set_nodelay(true)?;
+        self.send(
+            b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\
+              transfer-encoding: chunked\r\n\r\n",
+        )
+    }
+
+    /// The chunks ignore the bounds of lines and of characters.
+    pub(super) fn send_event(&self, event: &str) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        for chunk in event.as_bytes().chunks((event.len() / 4).max(13)) {
+            write!(bytes, "{:x}\r\n", chunk.len())?;
+            bytes.extend(chunk.iter().chain(b"\r\n"));
+        }
+        self.send(&bytes)
+    }
+
+    pub(super) fn end_stream(&self) -> io::Result<()> {
+        self.send(b"0\r\n\r\n")
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        let peeked = self.0.set_nonblocking(true).and_then(|()| self.0.peek(&mut [0]));
+        let is_open = peeked.map_or_else(|error| error.kind() == ErrorKind::WouldBlock, |n| n > 0);
+        self.0.set_nonblocking(false).is_err() || !is_open
+    }
+
+    fn send(&self, bytes: &[u8]) -> io::Result<()> {
+        (&self.0).write_all(bytes)
+    }
+}
