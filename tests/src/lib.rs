@@ -1,3 +1,23 @@
-//! The test kit, and the tests that drive the real binary.
+//! The test kit: an isolated world, a scripted model server, and fake editors that drive the real
+//! binary. `docs/testing.md` shows how to write a test with it.
 
+pub mod acp;
+pub mod memory;
 pub mod model;
+mod world;
+
+pub use world::{World, binary};
+
+/// Asserts that a text contains another, and shows the whole text if it does not.
+#[macro_export]
+macro_rules! assert_contains {
+    ($text:expr, $part:expr $(,)?) => {
+        // `match` keeps temporaries alive.
+        match (&$text, &$part) {
+            (text, part) => {
+                let (text, part): (&str, &str) = (text.as_ref(), part.as_ref());
+                assert!(text.contains(part), "{part:?} is not in:\n{text}");
+            }
+        }
+    };
+}

@@ -1,0 +1,1 @@
+//! Tests that drive the real binary: one test executable, and a module for each feature.
