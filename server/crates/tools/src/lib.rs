@@ -1,1 +1,31 @@
 //! The built-in tools, one file each.
+//!
+//! Every request carries every tool's description and schema, so keep both short. Every result is
+//! bounded, and says how to get what it left out.
+
+mod applying;
+mod describing;
+mod edit_file;
+mod exec;
+mod glob;
+mod grep;
+mod list_dir;
+mod read_file;
+mod replace;
+mod write_file;
+
+use std::sync::Arc;
+
+use cowrite_agent::Tool;
+
+pub fn builtin() -> Vec<Arc<dyn Tool>> {
+    vec![
+        Arc::new(read_file::ReadFile),
+        Arc::new(list_dir::ListDir),
+        Arc::new(glob::Glob),
+        Arc::new(grep::Grep),
+        Arc::new(edit_file::EditFile),
+        Arc::new(write_file::WriteFile),
+        Arc::new(exec::Exec),
+    ]
+}

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
+use crate::{FileError, FileProblem};
+
 /// As many links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
 
@@ -45,6 +47,15 @@ impl WorkspacePath {
 
     pub fn exists(&self) -> bool {
         self.resolved.exists()
+    }
+
+    /// Fails if the path no longer leads where it did. This crate's own accesses check that.
+    pub fn verify(&self) -> Result<(), FileError> {
+        if self.is_redirected() {
+            Err(FileError::new(self, FileProblem::Redirected))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether a link has changed since, so that what was judged is not what would be touched.

@@ -1,0 +1,83 @@
+//! `edit_file`: replacements in one file, which make one change or none.
+
+use async_trait::async_trait;
+use cowrite_agent::{
+    CallSummary, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolSpec, parse_arguments,
+};
+use cowrite_workspace::Project;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::applying::prepare_change;
+use crate::describing::{file_call, spec};
+use crate::replace::Replacement;
+
+pub(crate) struct EditFile;
+
+#[derive(Deserialize)]
+struct Arguments {
+    path: String,
+    old_text: Option<String>,
+    new_text: Option<String>,
+    replace_all: Option<bool>,
+    edits: Option<Vec<Replacement>>,
+}
+
+#[async_trait]
+impl Tool for EditFile {
+    fn spec(&self) -> ToolSpec {
+        let edit = json!({
+            "old_text": {"type": "string"},
+            "new_text": {"type": "string"},
+            "replace_all": {"type": "boolean"},
+        });
+        let mut properties = json!({"path": {"type": "string"}});
+        for name in ["old_text", "new_text", "replace_all"] {
+            properties[name] = edit[name].clone();
+        }
+        properties["edits"] =
+            json!({"type": "array", "items": {"type": "object", "properties": edit}});
+        spec(
+            "edit_file",
+            "Replace old_text with new_text in a file. old_text must match exactly one place, \
+             unless replace_all. For several changes give edits instead, applied in order.",
+            properties,
+            &["path"],
+        )
+    }
+
+    fn describe(&self, arguments: &Value, project: &Project) -> CallSummary {
+        file_call(ToolKind::Edit, "Edit", arguments, project)
+    }
+
+    async fn prepare(
+        &self,
+        arguments: Value,
+        context: &ToolContext,
+    ) -> Result<Prepared, ToolError> {
+        let Arguments { path, old_text, new_text, replace_all, edits } =
+            parse_arguments(arguments)?;
+        let edits = match (old_text, new_text, edits.filter(|edits| !edits.is_empty())) {
+            (Some(old_text), Some(new_text), None) => {
+                vec![Replacement { old_text, new_text, replace_all }]
+            }
+            (old_text, _, Some(edits)) if old_text.as_deref().is_none_or(str::is_empty) => edits,
+            _ => return Err(ToolError::new("Give either old_text and new_text, or edits.")),
+        };
+        let path = context.writable(&path).await?;
+        let live = context.workspace().read(&path).await?;
+        let (mut text, mut places) = (live.text.clone(), 0);
+        for (number, edit) in (1..).zip(&edits) {
+            let (edited, count) = edit.apply(&text).map_err(|mismatch| {
+                let which = if edits.len() > 1 { format!("edit {number}: ") } else { "".into() };
+                ToolError::new(format!("{path} was not changed: {which}{mismatch}"))
+            })?;
+            (text, places) = (edited, places + count);
+        }
+        let report = match places {
+            1 => format!("Edited {path}."),
+            _ => format!("Edited {path} in {places} places."),
+        };
+        Ok(prepare_change(live.change_to(path, text)?, report, context))
+    }
+}
