@@ -75,7 +75,8 @@ impl Workspace {
     ) -> Result<Option<String>, ApplyError> {
         if let Some(editor) = self.editor_for(path, current).await {
             on_disk(path, disk::create_parents).await?;
-            let written = editor.write(path.absolute(), text).await;
+            let prefix = current.map_or("", |live| live.buffer_prefix);
+            let written = editor.write(path.absolute(), &[prefix, text].concat()).await;
             // Zed diffs each write against its last read, which the write itself doesn't refresh.
             let after = self.read_if_exists(path).await.ok().flatten().map(|live| live.text);
             let Err(error) = written else {

@@ -39,6 +39,8 @@ pub struct LiveText {
     pub(crate) saved_line_ends: LineEnds,
     /// Whether a write through the editor would start from this text and keep its bytes.
     pub(crate) suits_editor: bool,
+    /// The byte order mark, if the editor keeps it in its text and so needs it back.
+    pub(crate) buffer_prefix: &'static str,
     read_only: bool,
 }
 
@@ -61,7 +63,15 @@ impl From<Saved> for LiveText {
         let saved_line_ends = LineEnds::of(&text);
         // An editor would save mixed line ends as one kind.
         let suits_editor = encoding.is_utf8() && saved_line_ends != LineEnds::Mixed;
-        Self { text, is_unsaved: false, encoding, saved_line_ends, suits_editor, read_only }
+        Self {
+            text,
+            is_unsaved: false,
+            encoding,
+            saved_line_ends,
+            suits_editor,
+            buffer_prefix: "",
+            read_only,
+        }
     }
 }
 
@@ -128,7 +138,8 @@ impl Workspace {
     }
 
     fn reconcile(&self, path: &WorkspacePath, saved: LiveText, buffer: &str) -> LiveText {
-        let buffer = buffer.strip_prefix('\u{feff}').unwrap_or(buffer);
+        let buffer_prefix = if buffer.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        let buffer = &buffer[buffer_prefix.len()..];
         let (in_buffer, on_disk) = (fingerprint(buffer), fingerprint(&saved.text));
         let mut seen = self.seen();
         let seen = seen.entry(path.resolved.clone()).or_default();
@@ -139,7 +150,7 @@ impl Workspace {
         let is_unsaved = !seen.saved.contains(&in_buffer);
         seen.unsaved = is_unsaved.then(|| path.clone());
         if is_unsaved || (in_buffer == on_disk && saved.suits_editor) {
-            LiveText { text: buffer.into(), is_unsaved, suits_editor: true, ..saved }
+            LiveText { text: buffer.into(), is_unsaved, suits_editor: true, buffer_prefix, ..saved }
         } else {
             LiveText { suits_editor: false, ..saved }
         }
