@@ -2,10 +2,22 @@
 //!
 //! Nothing here knows what a tool does or what a file is.
 
+mod builtin;
+mod dialect;
+mod draft;
 mod error;
+mod fault;
+mod history;
+mod http;
 mod message;
 mod model;
+mod provider;
+mod registry;
+mod remote;
+mod schema;
+mod sse;
 
 pub use error::{ProviderError, ProviderErrorKind};
 pub use message::{Block, Message, Origin, Part, Reply, ToolCall, ToolResult, ToolSpec};
 pub use model::{Completion, Delta, Effort, Finish, Model, ModelChoice, Models, Request, Usage};
+pub use registry::Providers;

@@ -1,0 +1,177 @@
+//! The body of a Messages request.
+
+use serde_json::{Value, json};
+
+use super::is_first_party;
+use crate::dialect::Prompt;
+use crate::history::{Turn, arguments_object};
+use crate::{Block, Effort, Part, ToolResult};
+
+/// Claude versions, as (major, minor).
+const FIRST_WITH_LONG_OUTPUT: (u32, u32) = (4, 5);
+const FIRST_ADAPTIVE: (u32, u32) = (4, 6);
+const FIRST_BOUND_TO_PREFIX: (u32, u32) = (5, 1);
+
+const SMALLEST_BUDGET: u64 = 1024;
+
+pub(super) fn body(prompt: &Prompt<'_>) -> Value {
+    let max_tokens = output_limit(prompt);
+    let mut body = json!({"model": prompt.model, "max_tokens": max_tokens, "stream": true});
+    if !prompt.system.trim().is_empty() {
+        body["system"] = json!([{"type": "text", "text": prompt.system}]);
+        mark_for_cache(&mut body["system"]);
+    }
+    if !prompt.tools.is_empty() {
+        let tools = prompt.tools.iter().map(|tool| {
+            json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters})
+        });
+        body["tools"] = tools.collect();
+        mark_for_cache(&mut body["tools"]);
+    }
+    let mut messages = messages(&prompt.turns);
+    set_thinking(&mut body, prompt, max_tokens, &messages);
+    if let Some(last) = messages.last_mut() {
+        mark_for_cache(&mut last["content"]);
+    }
+    body["messages"] = messages.into();
+    body
+}
+
+/// Reads `claude-sonnet-4-6`, `claude-opus-5` and `claude-haiku-4-5-20251001` alike.
+fn claude_version(model: &str) -> Option<(u32, u32)> {
+    let (_, rest) = model.split_once("claude-")?;
+    let mut numbers =
+        rest.split(['-', '.']).filter_map(|word| word.parse().ok()).filter(|&n| n < 100);
+    Some((numbers.next()?, numbers.next().unwrap_or(0)))
+}
+
+/// Servers refuse a limit that does not fit in what is left of the window.
+fn output_limit(prompt: &Prompt<'_>) -> u64 {
+    let is_long = claude_version(prompt.model) >= Some(FIRST_WITH_LONG_OUTPUT);
+    let wanted = prompt.provider.max_output_tokens.unwrap_or(if is_long { 64_000 } else { 8_192 });
+    let room = prompt.provider.context_window(prompt.model).saturating_sub(input_tokens(prompt));
+    // The floor leaves it to the server, which counts exactly, to say that nothing fits.
+    wanted.min(room.max(4 * SMALLEST_BUDGET))
+}
+
+/// An estimate on the high side.
+fn input_tokens(prompt: &Prompt<'_>) -> u64 {
+    const BYTES_PER_TOKEN: usize = 3;
+    const TOKENS_PER_IMAGE: usize = 2_000;
+    let part = |part: &Part| match part {
+        Part::Text { text } => text.len(),
+        Part::Image { .. } => TOKENS_PER_IMAGE * BYTES_PER_TOKEN,
+    };
+    let block = |block: &Block| match block {
+        Block::Text { text, .. } | Block::Reasoning { text, .. } => text.len(),
+        Block::ToolCall(call) => call.arguments.len(),
+    };
+    let turns = prompt.turns.iter().map(|turn| match turn {
+        Turn::User(parts) => parts.iter().map(part).sum::<usize>(),
+        Turn::Assistant { blocks, results } => {
+            let results = results.iter().flat_map(|result| &result.parts).map(part);
+            blocks.iter().map(block).chain(results).sum()
+        }
+    });
+    let tools =
+        prompt.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+    ((prompt.system.len() + turns.chain(tools).sum::<usize>()) / BYTES_PER_TOKEN) as u64
+}
+
+fn set_thinking(body: &mut Value, prompt: &Prompt<'_>, max_tokens: u64, messages: &[Value]) {
+    let version = claude_version(prompt.model);
+    if version >= Some(FIRST_ADAPTIVE) {
+        body["thinking"] = json!({"type": "adaptive", "display": "summarized"});
+        if version >= Some(FIRST_BOUND_TO_PREFIX) && is_first_party(prompt.provider) {
+            // Losing old reasoning is better than a refusal, should the prefix ever change.
+            body["thinking"]["block_binding"] = json!({"prefix_mismatch_behavior": "drop_block"});
+        }
+        if prompt.effort != Effort::Default {
+            body["output_config"] = json!({"effort": prompt.effort.id()});
+        }
+        return;
+    }
+    let wanted = match prompt.effort {
+        Effort::Default => return,
+        Effort::Low => 2_048,
+        Effort::Medium => 8_192,
+        Effort::High => 16_384,
+        Effort::Max => 32_768,
+    };
+    let budget = (max_tokens * 3 / 4).min(wanted);
+    if budget >= SMALLEST_BUDGET && can_start_thinking(messages) {
+        body["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
+    }
+}
+
+/// With a budget, a run of tool calls that began without thinking must go on without it.
+fn can_start_thinking(messages: &[Value]) -> bool {
+    let first_type = |message: &Value| message["content"][0]["type"].clone();
+    let is_prompt =
+        |message: &Value| message["role"] == "user" && first_type(message) != "tool_result";
+    let run = messages.iter().rev().take_while(|message| !is_prompt(message));
+    run.last().map(first_type).is_none_or(|kind| kind == "thinking" || kind == "redacted_thinking")
+}
+
+fn messages(turns: &[Turn]) -> Vec<Value> {
+    let mut messages: Vec<(&str, Vec<Value>)> = Vec::new();
+    let mut push = |role, content: Vec<Value>| match messages.last_mut() {
+        _ if content.is_empty() => {}
+        Some((last, earlier)) if *last == role => earlier.extend(content),
+        _ => messages.push((role, content)),
+    };
+    for turn in turns {
+        match turn {
+            Turn::User(parts) => push("user", parts.iter().map(part).collect()),
+            Turn::Assistant { blocks, results } => {
+                // A message may not end with thinking, as one does that the output limit cut.
+                let is_reasoning = |block: &&Block| matches!(block, Block::Reasoning { .. });
+                let end = blocks.len() - blocks.iter().rev().take_while(is_reasoning).count();
+                push("assistant", blocks[..end].iter().filter_map(block).collect());
+                push("user", results.iter().map(result).collect());
+            }
+        }
+    }
+    messages.into_iter().map(|(role, content)| json!({"role": role, "content": content})).collect()
+}
+
+fn part(part: &Part) -> Value {
+    match part {
+        Part::Text { text } => json!({"type": "text", "text": text}),
+        Part::Image { media_type, base64 } => {
+            json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": base64}})
+        }
+    }
+}
+
+/// `None` for reasoning that was never signed.
+fn block(block: &Block) -> Option<Value> {
+    Some(match block {
+        Block::Text { text, .. } => json!({"type": "text", "text": text}),
+        Block::Reasoning { text, opaque } => match opaque.as_ref()?.get("redacted") {
+            Some(data) => json!({"type": "redacted_thinking", "data": data}),
+            None => {
+                json!({"type": "thinking", "thinking": text, "signature": opaque.as_ref()?.get("signature")?})
+            }
+        },
+        Block::ToolCall(call) => {
+            let input = arguments_object(&call.arguments).unwrap_or_default();
+            json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input})
+        }
+    })
+}
+
+fn result(result: &ToolResult) -> Value {
+    let content = result.parts.iter().map(|content| match content {
+        Part::Image { .. } if result.is_error => part(&Part::text("(An image was left out.)")),
+        _ => part(content),
+    });
+    let content: Value = content.collect();
+    json!({"type": "tool_result", "tool_use_id": result.call_id, "content": content, "is_error": result.is_error})
+}
+
+fn mark_for_cache(list: &mut Value) {
+    if let Some(last) = list.as_array_mut().and_then(|items| items.last_mut()) {
+        last["cache_control"] = json!({"type": "ephemeral"});
+    }
+}

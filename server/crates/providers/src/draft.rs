@@ -1,0 +1,98 @@
+//! A reply while it is streamed. Decoders fill it in; what may be kept is decided here, once.
+
+use serde_json::Value;
+
+use crate::history::arguments_object;
+use crate::{Block, Completion, Delta, Finish, Origin, Reply, ToolCall, Usage};
+
+pub(crate) type OnDelta<'a> = &'a mut (dyn for<'d> FnMut(Delta<'d>) + Send);
+
+pub(crate) struct Draft<'a> {
+    blocks: Vec<Block>,
+    on_delta: OnDelta<'a>,
+    /// The stop reason, once the server has given one.
+    pub(crate) finish: Option<Finish>,
+    pub(crate) usage: Option<Usage>,
+}
+
+/// A block of the draft, which later events can add to.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot(usize);
+
+impl<'a> Draft<'a> {
+    pub(crate) fn new(on_delta: OnDelta<'a>) -> Self {
+        Self { blocks: Vec::new(), on_delta, finish: None, usage: None }
+    }
+
+    pub(crate) fn open_text(&mut self) -> Slot {
+        self.open(Block::Text { text: String::new(), opaque: None })
+    }
+
+    pub(crate) fn open_reasoning(&mut self) -> Slot {
+        self.open(Block::Reasoning { text: String::new(), opaque: None })
+    }
+
+    pub(crate) fn open_call(&mut self, id: &str, name: &str) -> Slot {
+        let id =
+            if id.is_empty() { format!("call{:05}", self.blocks.len()) } else { id.to_owned() };
+        self.open(Block::ToolCall(ToolCall {
+            id,
+            name: name.into(),
+            arguments: String::new(),
+            opaque: None,
+        }))
+    }
+
+    fn open(&mut self, block: Block) -> Slot {
+        self.blocks.push(block);
+        Slot(self.blocks.len() - 1)
+    }
+
+    /// Adds to the block's text, or to its arguments.
+    pub(crate) fn append(&mut self, slot: Slot, piece: &str) {
+        let (text, delta) = match &mut self.blocks[slot.0] {
+            Block::Text { text, .. } => (text, Some(Delta::Text(piece))),
+            Block::Reasoning { text, .. } => (text, Some(Delta::Reasoning(piece))),
+            Block::ToolCall(call) => (&mut call.arguments, None),
+        };
+        text.push_str(piece);
+        if let Some(delta) = delta.filter(|_| !piece.is_empty()) {
+            (self.on_delta)(delta);
+        }
+    }
+
+    pub(crate) fn call(&mut self, slot: Slot) -> Option<&mut ToolCall> {
+        match &mut self.blocks[slot.0] {
+            Block::ToolCall(call) => Some(call),
+            _ => None,
+        }
+    }
+
+    /// Null until a decoder writes to it.
+    pub(crate) fn opaque(&mut self, slot: Slot) -> &mut Value {
+        let (Block::Text { opaque, .. }
+        | Block::Reasoning { opaque, .. }
+        | Block::ToolCall(ToolCall { opaque, .. })) = &mut self.blocks[slot.0];
+        opaque.get_or_insert_default()
+    }
+
+    pub(crate) fn complete(mut self, origin: Origin) -> Completion {
+        let finish = self.finish.unwrap_or(Finish::Done);
+        self.blocks.retain_mut(|block| match (block, finish) {
+            (Block::Text { text, opaque } | Block::Reasoning { text, opaque }, _) => {
+                !text.is_empty() || opaque.is_some()
+            }
+            (Block::ToolCall(_), Finish::Refusal) => false,
+            (Block::ToolCall(call), Finish::OutputLimit) => {
+                arguments_object(&call.arguments).is_some()
+            }
+            (Block::ToolCall(call), Finish::Done) => {
+                if call.arguments.trim().is_empty() {
+                    call.arguments = "{}".to_owned();
+                }
+                true
+            }
+        });
+        Completion { reply: Reply { origin, blocks: self.blocks }, finish, usage: self.usage }
+    }
+}

@@ -1,0 +1,163 @@
+//! HTTP to one provider.
+//!
+//! Time limits apply to silence, never to a whole stream, because a model may think for long.
+//! No redirect leaves the origin, so neither the key nor the conversation does.
+
+use std::error::Error;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION, RETRY_AFTER};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Response, Url};
+use serde_json::Value;
+use tokio::sync::OnceCell;
+use tokio::time::timeout;
+
+use crate::fault::Fault;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+const LONGEST_PLAIN_BODY: usize = 16 << 20;
+const MOST_REDIRECTS: usize = 5;
+
+pub(crate) struct Http {
+    base_url: Url,
+    idle_timeout: Duration,
+    client: OnceCell<Client>,
+}
+
+/// A POST if it has a body, otherwise a GET. It holds the key, so it has no `Debug`.
+pub(crate) struct Call {
+    /// Follows the base URL.
+    pub(crate) path: String,
+    pub(crate) headers: Vec<(&'static str, String)>,
+    pub(crate) body: Option<Value>,
+}
+
+pub(crate) struct Body {
+    response: Response,
+    idle_timeout: Duration,
+}
+
+impl Http {
+    pub(crate) fn new(base_url: Url, idle_timeout: Duration) -> Self {
+        Self { base_url, idle_timeout, client: OnceCell::new() }
+    }
+
+    pub(crate) fn host(&self) -> &str {
+        self.base_url.host_str().unwrap_or_default()
+    }
+
+    pub(crate) fn address(&self) -> String {
+        without_secrets(&self.base_url)
+    }
+
+    /// Any status but success is a fault.
+    pub(crate) async fn send(&self, call: Call) -> Result<Body, Fault> {
+        let client = self.client.get_or_try_init(|| self.build_client()).await?;
+        let mut url = self.base_url.clone();
+        url.set_path(&format!("{}/{}", self.base_url.path().trim_end_matches('/'), call.path));
+        let mut request = match call.body {
+            Some(body) => {
+                client.post(url).header(CONTENT_TYPE, "application/json").body(body.to_string())
+            }
+            None => client.get(url),
+        };
+        for (name, value) in call.headers {
+            let mut value = HeaderValue::try_from(value).map_err(|_| Fault::MalformedKey)?;
+            value.set_sensitive(true);
+            request = request.header(name, value);
+        }
+
+        let sent = timeout(self.idle_timeout, request.send()).await;
+        let response = sent.map_err(|_| Fault::Silent(self.idle_timeout))?.map_err(|error| {
+            let fault = if error.is_connect() { Fault::Unreachable } else { Fault::Cut };
+            fault(root_cause(error))
+        })?;
+        let status = response.status();
+        let header = |name| response.headers().get(name)?.to_str().ok();
+        if status.is_redirection()
+            && let Some(target) = header(LOCATION).and_then(|to| response.url().join(to).ok())
+        {
+            return Err(Fault::Redirected(without_secrets(&target)));
+        }
+        let retry_after = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok());
+        let body = Body { response, idle_timeout: self.idle_timeout };
+        if status.is_success() {
+            return Ok(body);
+        }
+        let body = body.read_all().await.unwrap_or_default();
+        Err(Fault::Status { status: status.as_u16(), retry_after, body })
+    }
+
+    async fn build_client(&self) -> Result<Client, Fault> {
+        // Fails only if a provider is already installed.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small to build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut builder = Client::builder()
+            .user_agent(concat!("cowrite/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .redirect(same_origin_only());
+        let address = self.host().trim_matches(['[', ']']).parse::<IpAddr>();
+        if self.host() == "localhost" || address.is_ok_and(|address| address.is_loopback()) {
+            builder = builder.no_proxy();
+            if self.base_url.scheme() == "http" {
+                // Spares a local server's user the time and memory of the system's certificates.
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        let built = tokio::task::spawn_blocking(|| builder.build().map_err(root_cause)).await;
+        built.unwrap_or_else(|error| Err(error.to_string())).map_err(Fault::Unreachable)
+    }
+}
+
+impl Body {
+    pub(crate) async fn next(&mut self) -> Result<Option<impl AsRef<[u8]> + use<>>, Fault> {
+        let chunk = timeout(self.idle_timeout, self.response.chunk()).await;
+        chunk
+            .map_err(|_| Fault::Silent(self.idle_timeout))?
+            .map_err(|error| Fault::Cut(root_cause(error)))
+    }
+
+    pub(crate) async fn read_all(mut self) -> Result<String, Fault> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.next().await? {
+            bytes.extend_from_slice(chunk.as_ref());
+            if bytes.len() > LONGEST_PLAIN_BODY {
+                return Err(Fault::TooLarge);
+            }
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+/// Follows only 307 and 308, since the others would turn a POST into a GET.
+fn same_origin_only() -> Policy {
+    Policy::custom(|attempt| {
+        let visited = attempt.previous();
+        let stays = visited.first().is_some_and(|first| first.origin() == attempt.url().origin());
+        if stays
+            && visited.len() <= MOST_REDIRECTS
+            && matches!(attempt.status().as_u16(), 307 | 308)
+        {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
+    })
+}
+
+/// A password or a query can hold a key.
+fn without_secrets(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
+}
+
+/// The outer errors only say that a request failed.
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let mut cause: &dyn Error = &error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
+}

@@ -1,0 +1,82 @@
+//! A model behind HTTP: one request, from canonical history to canonical reply.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::dialect::{Prompt, Reader};
+use crate::fault::Fault;
+use crate::history::{self, Turn};
+use crate::provider::Provider;
+use crate::{Block, Completion, Delta, Finish, Model, Origin, ProviderError, Request, schema};
+
+pub(crate) struct RemoteModel {
+    pub(crate) provider: Arc<Provider>,
+    pub(crate) id: String,
+}
+
+#[async_trait]
+impl Model for RemoteModel {
+    fn origin(&self) -> Origin {
+        Origin {
+            provider: self.provider.name.clone(),
+            dialect: self.provider.dialect_name.id().to_owned(),
+            model: self.id.clone(),
+        }
+    }
+
+    fn context_window(&self) -> u64 {
+        self.provider.context_window(&self.id)
+    }
+
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
+    ) -> Result<Completion, ProviderError> {
+        self.exchange(request, on_delta).await.map_err(|fault| {
+            let error = fault.explain(&self.provider, Some(&self.id));
+            tracing::warn!(kind = ?error.kind, "{error}");
+            error
+        })
+    }
+}
+
+impl RemoteModel {
+    pub(crate) fn prompt<'a>(&'a self, request: Request<'a>) -> Prompt<'a> {
+        Prompt {
+            provider: &self.provider,
+            model: &self.id,
+            system: request.system,
+            tools: request.tools.iter().map(schema::portable).collect(),
+            turns: history::prepare(request.messages, &self.origin()),
+            effort: request.effort,
+        }
+    }
+
+    async fn exchange(
+        &self,
+        request: Request<'_>,
+        on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
+    ) -> Result<Completion, Fault> {
+        let dialect = self.provider.dialect();
+        let prompt = self.prompt(request);
+        let mut body = self.provider.http.send(dialect.completion_call(&prompt)).await?;
+        let mut reader = Reader::new(dialect, on_delta);
+        while !reader.has_ended()
+            && let Some(bytes) = body.next().await?
+        {
+            reader.feed(bytes.as_ref())?;
+        }
+        let completion = reader.finish(self.origin())?;
+
+        // A model that spoke as it called a tool may have nothing to add to the result.
+        let has_spoken = matches!(prompt.turns.last(), Some(Turn::Assistant { blocks, .. })
+            if blocks.iter().any(|block| matches!(block, Block::Text { .. })));
+        let is_empty = !completion.reply.blocks.iter().any(history::says_something);
+        if is_empty && completion.finish == Finish::Done && !has_spoken {
+            return Err(Fault::Empty);
+        }
+        Ok(completion)
+    }
+}
