@@ -1,1 +1,34 @@
-fn main() {}
+//! The `cowrite` binary: it parses the command line and wires the crates together.
+
+mod commands;
+mod exit;
+mod logging;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A coding agent that lives inside the editor.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the agent to an editor, over the Agent Client Protocol on stdin and stdout
+    Acp(commands::acp::Arguments),
+    /// Watch the whole job on a sample project, with no key and no network
+    Demo(commands::demo::Arguments),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start();
+    exit::report(match cli.command {
+        Command::Acp(arguments) => commands::acp::run(&arguments),
+        Command::Demo(arguments) => commands::demo::run(&arguments),
+    })
+}

@@ -1,0 +1,28 @@
+//! `cowrite acp`
+
+use std::io::{stdin, stdout};
+use std::sync::Arc;
+
+use cowrite_agent::Agent;
+use cowrite_config::Dirs;
+use cowrite_demo::{SCRIPTED_FLAG, ScriptedModels};
+use cowrite_providers::Providers;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Ignored: some editors always pass it
+    #[arg(long = "stdio")]
+    _stdio: bool,
+    #[arg(long = SCRIPTED_FLAG, hide = true)]
+    scripted: bool,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let (dirs, tools) = (Dirs::discover()?, cowrite_tools::builtin());
+    let agent = if arguments.scripted {
+        Agent::new(dirs, tools, |_| Arc::new(ScriptedModels))
+    } else {
+        Agent::new(dirs, tools, |settings| Arc::new(Providers::new(settings)))
+    };
+    Ok(super::serve(cowrite_acp::serve(agent, stdin(), stdout()))??)
+}
