@@ -1,14 +1,15 @@
 //! Extensions to the Agent Client Protocol.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The key of `_meta` under which all of Cowrite's data travels.
 pub const META_KEY: &str = "cowrite";
 
 /// `_meta.cowrite` of the response to `session/request_permission`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
 pub struct PermissionMeta {
     /// Why the user rejected the call. The model is told, and the turn goes on.
+    #[cfg_attr(test, ts(optional))]
     pub reason: Option<String>,
 }

@@ -3,3 +3,5 @@
 //! `protocol/generated` holds their JSON Schema and TypeScript forms.
 
 pub mod acp;
+#[cfg(test)]
+mod generate;

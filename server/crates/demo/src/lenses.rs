@@ -42,7 +42,9 @@ impl LanguageServer {
             "contentChanges": [{ "text": buffer.text }],
         });
         self.peer.notify("textDocument/didChange", change)?;
-        let lenses = self.peer.request("textDocument/codeLens", json!({ "textDocument": { "uri": uri } }))?;
+        let lenses = self
+            .peer
+            .request("textDocument/codeLens", json!({ "textDocument": { "uri": uri } }))?;
         let read = |lens: &Value| {
             let title = lens["command"]["title"].as_str()?.to_owned();
             Some(Lens { line: lens["range"]["start"]["line"].as_u64()?, title })
@@ -52,5 +54,7 @@ impl LanguageServer {
 }
 
 fn uri(path: &Path) -> Result<String> {
-    Url::from_file_path(path).map(String::from).map_err(|()| anyhow!("{} has no URI", path.display()))
+    Url::from_file_path(path)
+        .map(String::from)
+        .map_err(|()| anyhow!("{} has no URI", path.display()))
 }

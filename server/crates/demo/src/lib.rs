@@ -59,8 +59,12 @@ pub fn run(cowrite: &Path, model: Option<&str>) -> Result<()> {
             acp.env("COWRITE_MODEL", model);
         }
         None => {
-            screen.note("Both servers are real. The model is scripted: use --model for a real one.")?;
-            acp.arg(format!("--{SCRIPTED_FLAG}")).env("COWRITE_HOME", &home).env_remove("COWRITE_MODEL");
+            screen.note(
+                "Both servers are real. The model is scripted: use --model for a real one.",
+            )?;
+            acp.arg(format!("--{SCRIPTED_FLAG}"))
+                .env("COWRITE_HOME", &home)
+                .env_remove("COWRITE_MODEL");
         }
     }
 
@@ -79,7 +83,8 @@ pub fn run(cowrite: &Path, model: Option<&str>) -> Result<()> {
     screen.code(&buffer.text, &language_server.lenses(&buffer)?)?;
 
     if model.is_none() {
-        screen.heading(&format!("You switch to {}, and the conversation goes on", script::SECOND))?;
+        screen
+            .heading(&format!("You switch to {}, and the conversation goes on", script::SECOND))?;
         panel.choose_model(script::SECOND)?;
     } else {
         screen.heading("The conversation goes on")?;

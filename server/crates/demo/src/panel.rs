@@ -26,7 +26,8 @@ impl Panel {
             "clientCapabilities": { "fs": { "readTextFile": true, "writeTextFile": true } },
         });
         peer.request("initialize", hello)?;
-        let mut created = peer.request("session/new", json!({ "cwd": project, "mcpServers": [] }))?;
+        let mut created =
+            peer.request("session/new", json!({ "cwd": project, "mcpServers": [] }))?;
         Ok(Self { peer, session: created["sessionId"].take(), project: project.into() })
     }
 
@@ -35,16 +36,24 @@ impl Panel {
         self.peer.request("session/set_config_option", choice).map(drop)
     }
 
-    pub(crate) fn prompt(&mut self, text: &str, buffer: &mut Buffer, screen: &mut Screen) -> Result<()> {
+    pub(crate) fn prompt(
+        &mut self,
+        text: &str,
+        buffer: &mut Buffer,
+        screen: &mut Screen,
+    ) -> Result<()> {
         screen.prompt(text)?;
-        let prompt = json!({ "sessionId": self.session, "prompt": [{ "type": "text", "text": text }] });
+        let prompt =
+            json!({ "sessionId": self.session, "prompt": [{ "type": "text", "text": text }] });
         self.peer.converse("session/prompt", prompt, |method, params| {
             let path = Path::new(text_of(&params["path"]));
             match method {
                 "session/update" => draw(&params["update"], screen).map(|()| Value::Null),
                 "session/request_permission" => decide(&params["toolCall"], &self.project, screen),
                 "fs/read_text_file" if path == buffer.path => Ok(json!({ "content": buffer.text })),
-                "fs/read_text_file" => Ok(json!({ "content": fs::read_to_string(path).unwrap_or_default() })),
+                "fs/read_text_file" => {
+                    Ok(json!({ "content": fs::read_to_string(path).unwrap_or_default() }))
+                }
                 "fs/write_text_file" => {
                     let text = text_of(&params["content"]);
                     if path == buffer.path {
@@ -80,7 +89,9 @@ fn draw(update: &Value, screen: &mut Screen) -> Result<()> {
 /// Nobody is asked, so only an edit of the sample may go ahead.
 fn decide(call: &Value, project: &Path, screen: &mut Screen) -> Result<Value> {
     let content = call["content"].as_array().map_or(&[][..], Vec::as_slice);
-    let edits_sample = |item: &Value| item["type"] == "diff" && Path::new(text_of(&item["path"])).starts_with(project);
+    let edits_sample = |item: &Value| {
+        item["type"] == "diff" && Path::new(text_of(&item["path"])).starts_with(project)
+    };
     if content.is_empty() || !content.iter().all(edits_sample) {
         screen.note("  Rejected: the demo approves only edits of its sample.")?;
         return Ok(json!({

@@ -69,7 +69,11 @@ impl Model for Scripted {
             let (id, arguments) = (format!("step{step}"), arguments.to_string());
             Block::ToolCall(ToolCall { id, name: name.into(), arguments, opaque: None })
         }));
-        Ok(Completion { reply: Reply { origin: self.origin(), blocks }, finish: Finish::Done, usage: None })
+        Ok(Completion {
+            reply: Reply { origin: self.origin(), blocks },
+            finish: Finish::Done,
+            usage: None,
+        })
     }
 }
 
@@ -96,8 +100,14 @@ fn line(step: usize, result: &str) -> (String, Option<(&'static str, Value)>) {
         "new_text": "return with_tax(subtotal(self.items))",
     });
     match step {
-        0 => ("I'll read the file as it is on your screen.".into(), Some(("read_file", json!({ "path": OPEN_FILE })))),
-        1 => ("`Cart.total` returns the bare subtotal, so I'll wrap that.".into(), Some(("edit_file", edit))),
+        0 => (
+            "I'll read the file as it is on your screen.".into(),
+            Some(("read_file", json!({ "path": OPEN_FILE }))),
+        ),
+        1 => (
+            "`Cart.total` returns the bare subtotal, so I'll wrap that.".into(),
+            Some(("edit_file", edit)),
+        ),
         2 => ("The total now includes tax.".into(), None),
         3 => (
             "I'll ask the graph.".into(),

@@ -1,0 +1,47 @@
+//! Keeps `protocol/generated` in step with the types. `UPDATE_EXPECT=1 cargo test` rewrites it.
+
+use std::fs;
+use std::path::Path;
+
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::json;
+use ts_rs::TS;
+
+use crate::acp;
+
+#[derive(Default)]
+struct Generated {
+    schemas: SchemaGenerator,
+    typescript: String,
+}
+
+impl Generated {
+    fn add<T: JsonSchema + TS>(&mut self) {
+        self.schemas.subschema_for::<T>();
+        let config = ts_rs::Config::new().with_large_int("number");
+        self.typescript +=
+            &format!("\n{}export {}\n", T::docs().unwrap_or_default(), T::decl(&config));
+    }
+}
+
+#[test]
+fn generated_files_are_current() {
+    let mut all = Generated::default();
+    all.add::<acp::PermissionMeta>();
+
+    let schema = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "$defs": all.schemas.definitions(),
+    });
+    check("schema.json", &format!("{schema:#}\n"));
+    check("types.ts", &format!("// Generated from protocol/src. Do not edit.\n{}", all.typescript));
+}
+
+fn check(name: &str, expected: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("generated").join(name);
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
+        fs::write(&path, expected).unwrap();
+    }
+    let actual = fs::read_to_string(&path).unwrap_or_default();
+    assert_eq!(actual, expected, "{name} is stale: run the tests with UPDATE_EXPECT=1");
+}
