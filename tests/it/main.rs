@@ -1,1 +1,5 @@
 //! Tests that drive the real binary: one test executable, and a module for each feature.
+
+mod commands;
+mod containment;
+mod files;
