@@ -7,15 +7,13 @@ use cowrite_agent::{
     CallSummary, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
     parse_arguments,
 };
+use cowrite_providers::Providers;
 use cowrite_shell::{CommandLine, DEFAULT_TIMEOUT, Ending, Finished, MAX_TIMEOUT, RunOptions};
 use cowrite_workspace::Project;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::describing::{folder_or_cwd, spec};
-
-/// Withheld from commands, along with each `api_key_env` in the settings.
-const PROVIDER_KEYS: [&str; 2] = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
 
 pub(crate) struct Exec;
 
@@ -70,8 +68,7 @@ impl Tool for Exec {
         if !cwd.resolved().is_dir() {
             return Err(ToolError::new(format!("{cwd} is not a folder. Correct cwd.")));
         }
-        let configured = context.settings().providers.values().flat_map(|p| p.api_key_env.clone());
-        let withheld: Vec<String> = configured.chain(PROVIDER_KEYS.map(String::from)).collect();
+        let withheld = Providers::new(context.settings()).key_variables();
 
         Ok(Prepared::command(
             CommandLine::parse(&command),
