@@ -1,5 +1,17 @@
 //! Tests that drive the real binary: one test executable, and a module for each feature.
 
+mod approval;
+mod bad_input;
+mod cancel;
 mod commands;
 mod containment;
 mod files;
+mod handshake;
+mod mentions;
+mod modes;
+mod options;
+mod session_log;
+mod sessions;
+mod slash_commands;
+mod stdio;
+mod streaming;
