@@ -57,6 +57,10 @@ impl Server {
         to: Responder,
         connection: Connection,
     ) {
+        if self.client.get().is_none() && message.method() != "initialize" {
+            let code = ErrorCode::INVALID_REQUEST.value();
+            return send(to, Err(Error::new(code, "Send `initialize` before any other request.")));
+        }
         if message.method() == "session/set_model" {
             let request = serde_json::from_value(message.into_parts().1)
                 .map_err(|error| AgentError::Invalid(error.to_string()));

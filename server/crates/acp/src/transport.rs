@@ -3,7 +3,7 @@
 //! The SDK's own reader has no size limit, dies on invalid UTF-8 and echoes broken lines. So only
 //! lines that are valid JSON reach it, and the rest are answered here.
 
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::sync::mpsc as sync_mpsc;
 use std::thread;
 use std::time::Duration;
@@ -12,9 +12,13 @@ use agent_client_protocol::{ErrorCode, Lines};
 use futures::{Sink, Stream};
 use serde::de::IgnoredAny;
 use serde_json::json;
+use tempfile::SpooledTempFile;
 use tokio::sync::{mpsc, oneshot};
 
 const MAX_LINE_BYTES: usize = 64 << 20;
+/// A longer line waits in an unnamed temporary file until it is known to be within the limit.
+const HELD_BYTES: usize = 8 << 20;
+const PIECE_BYTES: u64 = 1 << 16;
 /// A client that has stopped reading must not keep the process alive.
 const DRAIN_WITHIN: Duration = Duration::from_secs(2);
 
@@ -101,29 +105,56 @@ enum Line {
 }
 
 fn read_line(input: &mut impl BufRead, limit: usize) -> io::Result<Option<Line>> {
-    let mut bytes = Vec::new();
-    if input.take(limit as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
+    let mut spool = Ok(SpooledTempFile::new(HELD_BYTES));
+    let (mut piece, mut length) = (Vec::new(), 0);
+    while !piece.ends_with(b"\n") {
+        piece.clear();
+        if input.take(PIECE_BYTES).read_until(b'\n', &mut piece)? == 0 {
+            break;
+        }
+        length += piece.strip_suffix(b"\n").unwrap_or(&piece).len();
+        if length <= limit {
+            spool = spool.and_then(|mut spool| spool.write_all(&piece).map(|()| spool));
+        }
+    }
+    if length == 0 && piece.is_empty() {
         return Ok(None);
     }
-    if bytes.strip_suffix(b"\n").unwrap_or(&bytes).len() > limit {
-        drop(bytes);
-        input.skip_until(b'\n')?;
+    if length > limit {
         let message = format!("The message is over {} MiB. Attach less.", limit >> 20);
         return Ok(Some(Line::Refused(ErrorCode::INVALID_REQUEST, message)));
     }
+    Ok(Some(match spool.and_then(read_back) {
+        Ok(bytes) => classify(bytes),
+        Err(error) => {
+            let message =
+                format!("No room for this message in a temporary file: {error}. Attach less.");
+            Line::Refused(ErrorCode::INTERNAL_ERROR, message)
+        }
+    }))
+}
+
+fn read_back(mut spool: SpooledTempFile) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    spool.rewind()?;
+    spool.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn classify(bytes: Vec<u8>) -> Line {
     let unreadable = |problem: &dyn std::fmt::Display| {
         let message =
             format!("Cannot read the line: {problem}. Send one UTF-8 JSON object a line.");
         Line::Refused(ErrorCode::PARSE_ERROR, message)
     };
-    Ok(Some(match String::from_utf8(bytes) {
+    match String::from_utf8(bytes) {
         Err(error) => unreadable(&error),
         Ok(text) if text.trim().is_empty() => Line::Blank,
         Ok(text) => match serde_json::from_str::<IgnoredAny>(&text) {
             Ok(_) => Line::Json(text),
             Err(error) => unreadable(&error),
         },
-    }))
+    }
 }
 
 #[cfg(test)]
