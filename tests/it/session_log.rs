@@ -164,3 +164,44 @@ fn the_log_is_private_and_outside_the_project() {
     assert_eq!(log.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(world.project().read_dir().unwrap().count(), 0);
 }
+
+/// The fixture is a promise to users who have such logs: never regenerate it.
+#[test]
+fn a_log_in_format_1_loads_and_goes_on() {
+    let world = World::new();
+    let id = "00000000-0000-7000-8000-000000000001";
+    let log = world.cowrite_home().join(format!("sessions/{id}.jsonl"));
+    world.write(log, include_str!("../fixtures/session-v1.jsonl"));
+    world.model.script([Reply::text("Yes.")]);
+    let editor = world.editor(Profile::Zed);
+
+    let session = editor.load_session(id);
+    let choices = ["model", "mode", "effort"].map(|option| session.option(option));
+    // This model server did not sign the stored reasoning, and would refuse it.
+    session.set("model", "chat/small");
+    session.prompt("There?");
+
+    assert_eq!(
+        session.story(),
+        [
+            "user: Change [file:///project/a.txt][file:///project/b.txt][image/png]",
+            "thought: Hm.",
+            "agent: Reading.",
+            "read: completed",
+            "edit: completed",
+            "execute: completed",
+            "read: failed",
+            "agent: Done.",
+            "user: /effort low",
+            "agent: The effort is now `low`.",
+            "user: Something bad",
+            "agent: No.",
+            "user: There?",
+            "agent: Yes.",
+        ]
+    );
+    assert_eq!(choices, ["claude/large", "accept-edits", "low"]);
+    let request = world.model.last_request();
+    assert_eq!(request.assistant_text(), "Reading.\nDone.");
+    assert_eq!((request.tool_results().len(), request.image_count()), (4, 1));
+}
