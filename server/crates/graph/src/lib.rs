@@ -1,1 +1,30 @@
-//! The knowledge graph: facts per file, one resolver, queries.
+//! The knowledge graph: who defines what, and who uses it, with no toolchain.
+//!
+//! The graph stores no edges. Each file is reduced to *facts*, a pure function of its text, and one
+//! *resolver* binds references on demand. Its results are memoised and dropped on change, so an
+//! updated graph equals a rebuilt one. Start at [`Graph`].
+//!
+//! This crate is synchronous and knows neither editors nor models.
+
+mod builder;
+mod cache;
+mod facts;
+#[cfg(test)]
+mod fixture;
+mod flow;
+mod graph;
+mod index;
+mod language;
+mod languages;
+mod position;
+mod query;
+mod resolve;
+mod syntax;
+mod walk;
+mod workers;
+
+pub use facts::Kind;
+pub use graph::{Graph, Options};
+pub use index::SymbolId;
+pub use position::{Location, Position, Range};
+pub use query::{Definition, Dependencies, References};

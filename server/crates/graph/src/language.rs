@@ -1,0 +1,128 @@
+//! The seam between a language and the rest of the graph.
+//!
+//! A language is one [`Language`] value: an extractor, a prelude, module rules, and a few switches
+//! for the shared resolver. Start from [`Language::BASE`] and set what differs.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::builder::Builder;
+use crate::facts::{Facts, Name};
+use crate::index::{FileId, Index};
+
+pub(crate) struct Language {
+    /// Languages of one family share namespaces and see each other's definitions.
+    pub family: Name,
+    /// Without the dot. The prelude is read as a file with the first.
+    pub extensions: &'static [&'static str],
+    /// Writes the facts of the builder's source, given the file's extension.
+    pub extract: fn(&mut Builder, &str),
+    /// The standard library's containers, in the language's own syntax. Its names are visible
+    /// everywhere and are the members of [`ModuleTarget::Standard`].
+    pub prelude: &'static str,
+
+    /// What a specifier in this file names. Like `submodule`, it may depend only on which files
+    /// exist, on manifests and on [`Index::declares_module`], since results outlive other edits.
+    pub module: fn(&Index, FileId, &str) -> ModuleTarget,
+    /// The module that is a member of the module at this path, though nothing there declares it.
+    pub submodule: fn(&Index, &Path, &str) -> Option<ModuleTarget>,
+    /// Whether a file of this name bears on module rules.
+    pub is_manifest: fn(&str) -> bool,
+    /// Reads such a file, given its path and text.
+    pub manifest: fn(&Path, &str) -> Option<Manifest>,
+    /// A name that nothing binds is tried as a module specifier.
+    pub bare_modules: bool,
+    /// The files of a folder share one scope, which [`ModuleTarget::Folder`] names.
+    pub folder_is_package: bool,
+
+    pub bare_members: BareMembers,
+    /// Functions of one name are distinct symbols, told apart by their arguments, and do not hide
+    /// inherited ones.
+    pub overloads: bool,
+    /// The member that takes the arguments when a type is called.
+    pub constructor: Option<Name>,
+    /// The member that takes the arguments when a value is called.
+    pub call_operator: Option<Name>,
+    /// The member whose type is searched for members that a type lacks.
+    pub delegate: Option<Name>,
+    /// The prelude's type whose members every value has.
+    pub root_type: Option<Name>,
+    /// The prelude's generic type whose members tuples have.
+    pub tuple_type: Option<Name>,
+}
+
+/// Where the members of a type can be named without a receiver.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct BareMembers {
+    /// Its own members, directly in its body.
+    pub in_body: bool,
+    /// All members, inherited ones too, anywhere inside it: an implicit `this`.
+    pub in_methods: bool,
+}
+
+impl Language {
+    pub(crate) const BASE: Self = Self {
+        family: Name::NONE,
+        extensions: &[],
+        extract: |_, _| {},
+        prelude: "",
+        module: |_, _, _| ModuleTarget::External,
+        submodule: |_, _, _| None,
+        is_manifest: |_| false,
+        manifest: |_, _| None,
+        bare_modules: false,
+        folder_is_package: false,
+        bare_members: BareMembers { in_body: false, in_methods: false },
+        overloads: false,
+        constructor: None,
+        call_operator: None,
+        delegate: None,
+        root_type: None,
+        tuple_type: None,
+    };
+
+    pub(crate) fn facts(&self, source: &str, extension: &str) -> Facts {
+        let mut builder = Builder::new(source);
+        (self.extract)(&mut builder, extension);
+        builder.finish()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ModuleTarget {
+    File(FileId),
+    Folder(PathBuf),
+    /// Part of the standard library, which the prelude describes.
+    Standard,
+    /// Not in the project.
+    External,
+    /// It should be in the project, but is not: what comes from it is "possible".
+    Missing,
+}
+
+/// What module rules need from a `Cargo.toml`, `tsconfig.json` or the like. Paths are absolute.
+#[derive(Debug, Default)]
+pub(crate) struct Manifest {
+    /// The name by which other packages import this one.
+    pub package: Option<String>,
+    /// Where importing the package may lead, best first.
+    pub entries: Vec<PathBuf>,
+    /// Patterns of specifiers, each with what it stands for.
+    pub aliases: Vec<(String, Vec<String>)>,
+    /// Where specifiers that are not relative start.
+    pub base: Option<PathBuf>,
+    /// Manifests that supply what this one leaves out.
+    pub extends: Vec<PathBuf>,
+}
+
+/// Joins, and resolves `.` and `..` without asking the disk.
+pub(crate) fn join_lexically(folder: &Path, relative: &str) -> PathBuf {
+    let mut joined = folder.to_path_buf();
+    for component in Path::new(relative).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = joined.pop(),
+            other => joined.push(other),
+        }
+    }
+    joined
+}

@@ -1,0 +1,21 @@
+//! The languages, one module each. `docs/graph.md` tells how to add one.
+
+mod python;
+mod rust;
+mod typescript;
+
+use std::path::Path;
+
+use crate::language::Language;
+
+static ALL: &[&Language] = &[&python::PYTHON, &rust::RUST, &typescript::TYPESCRIPT];
+
+pub(crate) fn of_source(path: &Path) -> Option<&'static Language> {
+    let extension = path.extension()?.to_str()?;
+    ALL.iter().copied().find(|language| language.extensions.contains(&extension))
+}
+
+pub(crate) fn of_manifest(path: &Path) -> Option<&'static Language> {
+    let name = path.file_name()?.to_str()?;
+    ALL.iter().copied().find(|language| (language.is_manifest)(name))
+}

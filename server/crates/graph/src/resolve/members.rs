@@ -1,0 +1,442 @@
+//! Finding a member of a type: in the type, its extensions and its supertypes, then in what it
+//! delegates to, in extensions of every type, and in the language's root type.
+
+use std::sync::Arc;
+
+use super::generics::Fit;
+use super::ty::{Bindings, Entity, Group, Module, Sought, Target, Ty};
+use super::{FUEL, Resolver};
+use crate::facts::{Flags, Kind, Name, ScopeKind, Spaces};
+use crate::index::SymbolId;
+
+const MAX_DELEGATIONS: usize = 6;
+const MAX_LAYERS: usize = 512;
+const TUPLE_MEMBERS: [&str; 12] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"];
+
+/// One place where the members of a type are declared.
+#[derive(Clone)]
+pub(super) struct Layer {
+    /// A type or an extension.
+    pub symbol: SymbolId,
+    /// The type that `symbol` is or extends, in terms of the subtype's own type parameters.
+    pub view: Ty,
+}
+
+impl Resolver<'_> {
+    pub(super) fn members(&mut self, receiver: &Ty, sought: Sought) -> Vec<Entity> {
+        self.nested(|this| match receiver {
+            Ty::Unknown => Vec::new(),
+            Ty::Union(members) => {
+                members.iter().flat_map(|member| this.members(member, sought)).collect()
+            }
+            Ty::Module(module) => this.module_members(module.clone(), sought).to_vec(),
+            Ty::Tuple(items) => {
+                match TUPLE_MEMBERS.iter().position(|name| Name::of(name) == sought.name) {
+                    Some(position) => {
+                        items.get(position).cloned().map(Entity::Value).into_iter().collect()
+                    }
+                    None => {
+                        let sequence = this.tuple_as_instance(items, sought);
+                        this.members(&sequence, sought)
+                    }
+                }
+            }
+            _ => this.all_members(receiver, sought),
+        })
+    }
+
+    pub(super) fn tuple_as_instance(&mut self, items: &[Ty], sought: Sought) -> Ty {
+        let sequence = self
+            .language(sought.prelude)
+            .tuple_type
+            .and_then(|name| self.standard_type(name, sought));
+        sequence.map_or(Ty::Unknown, |symbol| {
+            Ty::Instance(symbol, [Ty::union(items.iter().cloned())].into())
+        })
+    }
+
+    fn standard_type(&mut self, name: Name, sought: Sought) -> Option<SymbolId> {
+        match self.standard(Sought { name, spaces: Spaces::TYPE, ..sought }).first()? {
+            Entity::Defs(group) => Some(group.targets.first()?.symbol),
+            Entity::Value(_) => None,
+        }
+    }
+
+    fn all_members(&mut self, receiver: &Ty, sought: Sought) -> Vec<Entity> {
+        let language = self.language(sought.prelude);
+        let mut searched = receiver.clone();
+        for _ in 0..MAX_DELEGATIONS {
+            let found = self.declared_members(&searched, sought);
+            if !found.is_empty() {
+                return found;
+            }
+            let Some(name) = language.delegate.filter(|_| !matches!(searched, Ty::Meta(_))) else {
+                break;
+            };
+            let delegate =
+                self.declared_members(&searched, Sought { name, spaces: Spaces::ANY, ..sought });
+            if delegate.is_empty() {
+                break;
+            }
+            let delegate = self.type_of_entities(&delegate);
+            searched = self.instance(&delegate);
+        }
+
+        let (value, is_static) = without_meta(receiver);
+        let mut layers = self.blanket_layers(value, sought);
+        let root = language.root_type.and_then(|name| self.standard_type(name, sought));
+        layers.extend(
+            root.map(|symbol| Layer { symbol, view: Ty::Instance(symbol, Arc::default()) }),
+        );
+        let found = self.search(&layers, &[], value, is_static, sought);
+        match without_meta(&searched).0 {
+            Ty::External { is_standard, .. } if found.is_empty() || is_static || *is_standard => {
+                let standard = if *is_standard { self.standard(sought) } else { Vec::new() };
+                let unlisted = || {
+                    vec![Entity::Value(Ty::External {
+                        name: sought.name,
+                        is_standard: *is_standard,
+                    })]
+                };
+                [standard, found]
+                    .into_iter()
+                    .find(|found| !found.is_empty())
+                    .unwrap_or_else(unlisted)
+            }
+            _ if !found.is_empty() => found,
+            // A prelude lists only the members whose types matter.
+            Ty::Instance(symbol, _)
+                if self.index.is_prelude(symbol.file)
+                    && self.index[*symbol].kind != Kind::Interface =>
+            {
+                vec![Entity::external(sought.name)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The members that a type declares or inherits, its extensions' included.
+    pub(super) fn declared_members(&mut self, receiver: &Ty, sought: Sought) -> Vec<Entity> {
+        let (value, is_static) = without_meta(receiver);
+        self.members_as(value, value, is_static, sought)
+    }
+
+    /// The members that `receiver` has by being a `view`.
+    fn members_as(
+        &mut self,
+        view: &Ty,
+        receiver: &Ty,
+        is_static: bool,
+        sought: Sought,
+    ) -> Vec<Entity> {
+        self.nested(|this| match view {
+            Ty::Instance(symbol, arguments) => {
+                let (layers, bindings) =
+                    (this.ancestry(*symbol), this.bind_arguments(*symbol, arguments));
+                this.search(&layers, &bindings, receiver, is_static, sought)
+            }
+            Ty::Super(symbol) => {
+                let layers = this.ancestry(*symbol);
+                let is_own =
+                    |layer: &&Layer| matches!(layer.view, Ty::Instance(of, _) if of == *symbol);
+                let inherited = &layers[layers.iter().take_while(is_own).count()..];
+                this.search(inherited, &[], &Ty::Parameter(*symbol), is_static, sought)
+            }
+            Ty::Parameter(symbol) => {
+                let bounds = this.bounds(*symbol);
+                let mut found =
+                    bounds.iter().map(|bound| this.members_as(bound, receiver, is_static, sought));
+                found.find(|found| !found.is_empty()).unwrap_or_default()
+            }
+            Ty::Union(members) => members
+                .iter()
+                .flat_map(|member| this.members_as(member, member, is_static, sought))
+                .collect(),
+            Ty::External { name, .. } => {
+                let layers = this.extension_layers(*name, view, sought.prelude);
+                this.search(&layers, &[], receiver, is_static, sought)
+            }
+            // The fields of a variant.
+            Ty::Function(group) => {
+                let variant = group
+                    .targets
+                    .iter()
+                    .find(|target| this.index[target.symbol].kind == Kind::Variant);
+                let Some(Target { symbol, bindings }) = variant else { return Vec::new() };
+                let fields = this
+                    .declared_in(*symbol, sought)
+                    .map(|symbol| Target { symbol, bindings: bindings.clone() });
+                let targets: Vec<_> = fields.collect();
+                if targets.is_empty() {
+                    Vec::new()
+                } else {
+                    vec![Entity::Defs(Group { targets, is_static })]
+                }
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    fn search(
+        &mut self,
+        layers: &[Layer],
+        outer: &[(SymbolId, Ty)],
+        receiver: &Ty,
+        is_static: bool,
+        sought: Sought,
+    ) -> Vec<Entity> {
+        let index = self.index;
+        let (mut targets, mut assigned) = (Vec::<Target>::new(), Vec::new());
+        for layer in layers {
+            let mut symbols: Vec<_> = self.declared_in(layer.symbol, sought).collect();
+            if symbols.is_empty() {
+                continue;
+            }
+            if let Some(first) = targets.first() {
+                // Only overloads add to what was found, and each trait's implementation is one.
+                let implements =
+                    |symbol: SymbolId| self.is_extension(symbol) && index[symbol].bases.len > 0;
+                let are_rivals =
+                    implements(layer.symbol) && self.owner(first.symbol).is_some_and(implements);
+                if !index[first.symbol].kind.is_callable()
+                    || !(are_rivals || self.language(sought.prelude).overloads)
+                {
+                    break;
+                }
+                symbols.retain(|&symbol| {
+                    are_rivals
+                        || !targets
+                            .iter()
+                            .any(|known| self.have_same_parameters(known.symbol, symbol))
+                });
+            } else if symbols.iter().all(|&symbol| index[symbol].kind == Kind::Import) {
+                return self.entities(symbols, sought.spaces);
+            }
+            let Some(bindings) = self.bind_layer(layer, outer, receiver) else { continue };
+            prefer(&mut symbols, |symbol| index[symbol].flags.has(Flags::STATIC) == is_static);
+            let is_declared =
+                prefer(&mut symbols, |symbol| !index[symbol].flags.has(Flags::ASSIGNED));
+            let found =
+                symbols.into_iter().map(|symbol| Target { symbol, bindings: bindings.clone() });
+            if is_declared {
+                targets.extend(found);
+            } else if assigned.is_empty() {
+                assigned.extend(found);
+            }
+        }
+        let targets = if targets.is_empty() { assigned } else { targets };
+        if targets.is_empty() {
+            Vec::new()
+        } else {
+            vec![Entity::Defs(Group { targets, is_static })]
+        }
+    }
+
+    fn declared_in(&self, owner: SymbolId, sought: Sought) -> impl Iterator<Item = SymbolId> {
+        let facts = self.facts(owner.file);
+        let defs = facts[owner.def].body.map_or(&[][..], |body| facts.defs_in(body, sought.name));
+        let defs = defs.iter().filter(move |&&def| {
+            facts[def].spaces.has(sought.spaces) && facts[def].kind != Kind::TypeParameter
+        });
+        defs.map(move |&def| SymbolId { def, ..owner })
+    }
+
+    /// What a layer's type parameters stand for. `None` if it extends other type arguments.
+    fn bind_layer(
+        &mut self,
+        layer: &Layer,
+        outer: &[(SymbolId, Ty)],
+        receiver: &Ty,
+    ) -> Option<Bindings> {
+        let view = layer.view.substitute(outer);
+        let mut bindings = Bindings::new();
+        if self.is_extension(layer.symbol) {
+            let extended = self.this(layer.symbol);
+            if matches!(extended, Ty::Instance(..)) && self.fit(&extended, &view) == Fit::No {
+                return None;
+            }
+            self.unify(&extended, &view, &mut bindings);
+        } else if let Ty::Instance(_, arguments) = &view {
+            bindings = self.bind_arguments(layer.symbol, arguments);
+            bindings.push((layer.symbol, receiver.clone()));
+        }
+        Some(bindings)
+    }
+
+    /// Every place that declares members of a type, nearest first.
+    pub(super) fn ancestry(&mut self, symbol: SymbolId) -> Arc<[Layer]> {
+        self.memoised(
+            |memo| &mut memo.ancestries,
+            symbol,
+            |this| {
+                let own = this.own_instance(symbol);
+                let parts = this.type_parts(symbol);
+                let mut layers: Vec<_> =
+                    parts.iter().map(|&symbol| Layer { symbol, view: own.clone() }).collect();
+                let extensions =
+                    this.extensions(this.index[symbol].name, &own, this.index[symbol.file].prelude);
+                layers.extend(
+                    extensions.into_iter().map(|symbol| Layer { symbol, view: own.clone() }),
+                );
+                this.with_inherited(layers).into()
+            },
+        )
+    }
+
+    fn extension_layers(
+        &mut self,
+        name: Name,
+        extended: &Ty,
+        prelude: crate::index::FileId,
+    ) -> Vec<Layer> {
+        let extensions = self.extensions(name, extended, prelude);
+        self.with_inherited(
+            extensions.into_iter().map(|symbol| Layer { symbol, view: extended.clone() }).collect(),
+        )
+    }
+
+    /// The extensions of every type whose bounds `receiver` may meet.
+    fn blanket_layers(&mut self, receiver: &Ty, sought: Sought) -> Vec<Layer> {
+        let (index, mut layers) = (self.index, Vec::new());
+        for &symbol in index.extensions_named(Name::NONE) {
+            if index[symbol.file].prelude == sought.prelude
+                && !matches!(receiver, Ty::External { .. })
+                && let Ty::Parameter(parameter) = self.this(symbol)
+                && self.bounds(parameter).iter().all(|bound| self.fit(bound, receiver) != Fit::No)
+            {
+                layers.push(Layer { symbol, view: receiver.clone() });
+            }
+        }
+        self.with_inherited(layers)
+    }
+
+    /// Appends the ancestry of each layer's supertypes.
+    fn with_inherited(&mut self, mut layers: Vec<Layer>) -> Vec<Layer> {
+        let own = layers.len();
+        for position in 0..own {
+            let Layer { symbol, view } = layers[position].clone();
+            let mut outer = Bindings::new();
+            if self.is_extension(symbol) {
+                let extended = self.this(symbol);
+                self.unify(&extended, &view, &mut outer);
+            }
+            for base in self.bases(symbol) {
+                let Ty::Instance(base, arguments) = base.substitute(&outer) else { continue };
+                let bindings = self.bind_arguments(base, &arguments);
+                for layer in
+                    self.ancestry(base).iter().take(MAX_LAYERS.saturating_sub(layers.len()))
+                {
+                    // In a diamond, the common base comes after both sides.
+                    match layers.iter().position(|known| known.symbol == layer.symbol) {
+                        Some(known) if known < own => continue,
+                        Some(known) => drop(layers.remove(known)),
+                        None => {}
+                    }
+                    layers.push(Layer {
+                        symbol: layer.symbol,
+                        view: layer.view.substitute(&bindings).bounded(),
+                    });
+                }
+            }
+        }
+        layers
+    }
+
+    /// A type and, if it is declared in several parts, the others.
+    fn type_parts(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
+        let (index, mut parts) = (self.index, vec![symbol]);
+        let (file, def) = (&index[symbol.file], &index[symbol]);
+        if def.flags.has(Flags::PARTIAL) {
+            parts.extend(
+                file.facts
+                    .defs_in(def.scope, def.name)
+                    .iter()
+                    .map(|&def| SymbolId { def, ..symbol }),
+            );
+            for (_, namespace) in file.shared().filter(|part| part.0 == def.scope) {
+                let sought = self.sought(symbol.file, def.name, Spaces::TYPE);
+                for entity in self.module_members(Module::Namespace(namespace), sought).iter() {
+                    if let Entity::Defs(group) = entity {
+                        parts.extend(group.targets.iter().map(|target| target.symbol));
+                    }
+                }
+            }
+            let mut seen = rustc_hash::FxHashSet::default();
+            parts.retain(|&part| index[part].flags.has(Flags::PARTIAL) && seen.insert(part));
+        }
+        parts
+    }
+
+    /// The extensions of a type, those that implement nothing first.
+    fn extensions(
+        &mut self,
+        name: Name,
+        extended: &Ty,
+        prelude: crate::index::FileId,
+    ) -> Vec<SymbolId> {
+        let index = self.index;
+        let named = if name == Name::NONE { &[] } else { index.extensions_named(name) };
+        let is_for_it = |&extension: &SymbolId| {
+            index[extension.file].language.family == index[prelude].language.family
+                && self.this(extension).alternatives().iter().any(|target| {
+                    match (target, extended) {
+                        (Ty::Instance(one, _), Ty::Instance(other, _)) => one == other,
+                        (Ty::External { .. }, Ty::External { .. }) => true,
+                        _ => false,
+                    }
+                })
+        };
+        let mut extensions: Vec<_> = named.iter().copied().filter(is_for_it).collect();
+        extensions.sort_by_key(|&extension| index[extension].bases.len > 0);
+        extensions
+    }
+
+    /// The project's supertypes of a type, or the members of those that a member overrides.
+    pub(crate) fn overridden(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
+        self.fuel = FUEL;
+        let (index, def) = (self.index, &self.index[symbol]);
+        let is_member =
+            self.facts(symbol.file)[def.scope].kind == ScopeKind::Members && !def.kind.is_type();
+        let Some(holder) =
+            (if is_member { self.owner(symbol) } else { def.kind.is_type().then_some(symbol) })
+        else {
+            return Vec::new();
+        };
+        let layers = if is_member {
+            let view = self.own_instance(holder);
+            self.with_inherited(vec![Layer { symbol: holder, view }])
+        } else {
+            self.ancestry(holder).to_vec()
+        };
+        let above = layers
+            .iter()
+            .map(|layer| layer.symbol)
+            .filter(|&other| other != holder && !index.is_prelude(other.file));
+        if !is_member {
+            return above.filter(|&other| index[other].kind.is_type()).collect();
+        }
+        let sought = self.sought(symbol.file, def.name, def.spaces);
+        let mut found: Vec<_> = above
+            .flat_map(|owner| self.declared_in(owner, sought))
+            .map(|other| self.primary(other))
+            .collect();
+        found.dedup();
+        found
+    }
+}
+
+fn without_meta(ty: &Ty) -> (&Ty, bool) {
+    match ty {
+        Ty::Meta(inner) => (inner, true),
+        other => (other, false),
+    }
+}
+
+/// Keeps only the symbols that pass, if any does. Returns whether any does.
+fn prefer(symbols: &mut Vec<SymbolId>, passes: impl Fn(SymbolId) -> bool) -> bool {
+    let any = symbols.iter().any(|&symbol| passes(symbol));
+    if any {
+        symbols.retain(|&symbol| passes(symbol));
+    }
+    any
+}

@@ -1,0 +1,286 @@
+//! Finding a name in scopes, imports, modules and namespaces.
+//!
+//! At each scope, from the inside out: its definitions, the rest of its namespace, its wildcard
+//! imports. After the outermost: the global namespace, then the prelude.
+
+use std::collections::VecDeque;
+
+use super::ty::{Entity, Group, Module, Sought, Ty};
+use super::{Entities, Resolver};
+use crate::facts::{
+    Def, DefId, Expr, FILE_SCOPE, Flags, Kind, Name, RefId, ScopeId, ScopeKind, Spaces,
+};
+use crate::index::{FileId, SymbolId, package_of};
+use crate::language::ModuleTarget;
+
+impl Resolver<'_> {
+    /// Everything that a reference may mean; nothing if it is unresolved.
+    pub(super) fn bind(&mut self, file: FileId, id: RefId) -> Entities {
+        self.memoised(
+            |memo| &mut memo.references,
+            (file, id),
+            |this| {
+                let facts = this.facts(file);
+                let reference = &facts[id];
+                let sought = this.sought(file, reference.name, reference.spaces);
+                let Some(receiver) = reference.receiver else {
+                    return this.lexical(file, id, sought).into();
+                };
+                let receiver = this.value(file, receiver);
+                let mut found = this.members(&receiver, sought);
+                if found.is_empty() {
+                    found.extend(
+                        this.submodule(file, &receiver, facts.spelling(reference.name))
+                            .map(Entity::Value),
+                    );
+                }
+                found.into()
+            },
+        )
+    }
+
+    pub(super) fn sought(&self, file: FileId, name: Name, spaces: Spaces) -> Sought {
+        Sought { name, spaces, prelude: self.index[file].prelude }
+    }
+
+    fn lexical(&mut self, file: FileId, id: RefId, sought: Sought) -> Vec<Entity> {
+        let (facts, language) = (self.facts(file), self.language(file));
+        let (reference, mut in_function) = (&facts[id], false);
+        for scope in facts.outward(reference.scope) {
+            let kind = facts[scope].kind;
+            let sees_members =
+                kind != ScopeKind::Members || language.bare_members.in_body && !in_function;
+            let is_visible = |def: &Def| {
+                def.spaces.has(sought.spaces)
+                    && def.visible_from <= reference.span.start
+                    && !def.flags.has(Flags::EXPORT_ONLY | Flags::ASSIGNED)
+                    && (sees_members
+                        && !(kind == ScopeKind::Members && language.bare_members.in_methods)
+                        || def.kind == Kind::TypeParameter)
+            };
+            let visible = || {
+                facts
+                    .defs_in(scope, sought.name)
+                    .iter()
+                    .copied()
+                    .filter(|&def| is_visible(&facts[def]))
+            };
+            let latest = visible().map(|def| facts[def].visible_from).max();
+            let defs = visible().filter(|&def| Some(facts[def].visible_from) == latest);
+            let mut found = self.entities(defs.map(|def| SymbolId { file, def }), sought.spaces);
+
+            if found.is_empty()
+                && kind == ScopeKind::Members
+                && language.bare_members.in_methods
+                && let Some(def) = facts[scope].owner
+            {
+                let receiver = self.this(SymbolId { file, def });
+                found = self.members(&receiver, sought);
+                found.retain(|entity| !entity.is_external());
+            }
+            for (_, namespace) in self.index[file].shared().filter(|part| part.0 == scope) {
+                if found.is_empty() {
+                    found = self.module_members(Module::Namespace(namespace), sought).to_vec();
+                }
+            }
+            if found.is_empty() && !facts.wildcards.is_empty() {
+                found = self.through_wildcards(file, scope, id, sought);
+            }
+            if !found.is_empty() {
+                return found;
+            }
+            in_function |= matches!(kind, ScopeKind::Function | ScopeKind::Members);
+            if kind == ScopeKind::Module {
+                break;
+            }
+        }
+        let mut found = self.module_members(Module::Namespace(Name::NONE), sought).to_vec();
+        if found.is_empty() {
+            found = self.standard(sought);
+        }
+        if found.is_empty() && language.bare_modules && sought.spaces.has(Spaces::TYPE) {
+            let module = self.module(file, sought.name);
+            found.extend(module.is_known().then_some(Entity::Value(module)));
+        }
+        found
+    }
+
+    fn through_wildcards(
+        &mut self,
+        file: FileId,
+        scope: ScopeId,
+        id: RefId,
+        sought: Sought,
+    ) -> Vec<Entity> {
+        let facts = self.facts(file);
+        let wildcards = || facts.wildcards.iter().filter(|wildcard| wildcard.scope == scope);
+        // A wildcard's own path sees only earlier wildcards. Otherwise each would wait for all others.
+        let root = |mut expr| loop {
+            let head = facts.head(expr)?;
+            match facts[head].receiver {
+                Some(receiver) => expr = receiver,
+                None => return Some(head),
+            }
+        };
+        let spells_wildcard = wildcards().any(|wildcard| root(wildcard.source) == Some(id));
+        for wildcard in wildcards().rev() {
+            if !wildcard.flags.has(Flags::EXPORT_ONLY)
+                && !(spells_wildcard && wildcard.after > id.0)
+            {
+                let source = self.value(file, wildcard.source);
+                // Of a module that is not in the project, it is not known whether it has the name.
+                if !matches!(source, Ty::External { .. }) {
+                    let found = self.wildcard_members(&source, sought);
+                    if !found.is_empty() {
+                        return found;
+                    }
+                }
+            }
+        }
+        Vec::new()
+    }
+
+    fn wildcard_members(&mut self, source: &Ty, sought: Sought) -> Vec<Entity> {
+        match source {
+            Ty::Module(module) => self.module_members(module.clone(), sought).to_vec(),
+            other => self.declared_members(other, sought),
+        }
+    }
+
+    pub(super) fn standard(&mut self, sought: Sought) -> Vec<Entity> {
+        self.module_members(Module::Scope(sought.prelude, FILE_SCOPE), sought).to_vec()
+    }
+
+    /// What a module offers under a name: its own definitions, or else the nearest re-export.
+    pub(super) fn module_members(&mut self, module: Module, sought: Sought) -> Entities {
+        self.memoised(
+            |memo| &mut memo.module_members,
+            (module.clone(), sought),
+            |this| {
+                let (mut seen, mut queue) =
+                    (rustc_hash::FxHashSet::from_iter([module.clone()]), VecDeque::from([module]));
+                while let Some(module) = queue.pop_front() {
+                    let parts = this.parts(&module, sought);
+                    let offered = parts.iter().flat_map(|&(file, scope)| {
+                        let facts = &this.index[file].facts;
+                        let is_offered =
+                            move |def: &&DefId| !facts[**def].flags.has(Flags::PRIVATE);
+                        facts
+                            .defs_in(scope, sought.name)
+                            .iter()
+                            .filter(is_offered)
+                            .map(move |&def| SymbolId { file, def })
+                    });
+                    let offered: Vec<_> = offered.collect();
+                    let found = this.entities(offered, sought.spaces);
+                    if !found.is_empty() {
+                        return found.into();
+                    }
+                    if let Module::Namespace(outer) = module
+                        && let inner = outer.join(sought.name)
+                        && !this
+                            .index
+                            .namespace(this.language(sought.prelude).family, inner)
+                            .is_empty()
+                    {
+                        return [Entity::Value(Ty::Module(Module::Namespace(inner)))].into();
+                    }
+                    for (file, scope) in parts {
+                        let wildcards = this.facts(file).wildcards.iter();
+                        for wildcard in wildcards.filter(|wildcard| {
+                            wildcard.scope == scope && !wildcard.flags.has(Flags::PRIVATE)
+                        }) {
+                            match this.value(file, wildcard.source) {
+                                Ty::Module(next) => {
+                                    queue.extend(seen.insert(next.clone()).then_some(next))
+                                }
+                                other => match this.declared_members(&other, sought) {
+                                    found if found.is_empty() => {}
+                                    found => return found.into(),
+                                },
+                            }
+                        }
+                    }
+                }
+                Entities::default()
+            },
+        )
+    }
+
+    /// The scopes that make up a module.
+    fn parts(&self, module: &Module, sought: Sought) -> Vec<(FileId, ScopeId)> {
+        let family = self.language(sought.prelude).family;
+        match module {
+            Module::Scope(file, scope) => vec![(*file, *scope)],
+            Module::Namespace(name) => self.index.namespace(family, *name).to_vec(),
+            Module::Folder(path) => self.index.namespace(family, package_of(path)).to_vec(),
+        }
+    }
+
+    /// What these namesakes stand for in `spaces`, with imports followed to their ends.
+    pub(super) fn entities(
+        &mut self,
+        symbols: impl IntoIterator<Item = SymbolId>,
+        spaces: Spaces,
+    ) -> Vec<Entity> {
+        let (mut own, mut found) = (Vec::new(), Vec::new());
+        for symbol in symbols {
+            match &self.index[symbol] {
+                def if !def.spaces.has(spaces) => {}
+                def if def.kind == Kind::Import => found.extend(self.follow(symbol, spaces)),
+                _ => own.push(symbol),
+            }
+        }
+        if !own.is_empty() {
+            found.insert(0, Entity::Defs(Group::of(own)));
+        }
+        found
+    }
+
+    fn follow(&mut self, import: SymbolId, spaces: Spaces) -> Vec<Entity> {
+        let (index, value) = (self.index, self.index[import].value);
+        let mut found = match self.facts(import.file)[value] {
+            Expr::Reference(reference) => self.bind(import.file, reference).to_vec(),
+            Expr::Def(def) => vec![Entity::Defs(Group::of([SymbolId { def, ..import }]))],
+            _ => vec![Entity::Value(self.value(import.file, value))],
+        };
+        found.retain_mut(|entity| match entity {
+            Entity::Defs(group) => {
+                group.targets.retain(|target| index[target.symbol].spaces.has(spaces));
+                !group.targets.is_empty()
+            }
+            Entity::Value(ty) => ty.is_known(),
+        });
+        found
+    }
+
+    pub(super) fn module(&mut self, file: FileId, specifier: Name) -> Ty {
+        let index = self.index;
+        let locate = || {
+            let target =
+                (index[file].language.module)(index, file, index[file].facts.spelling(specifier));
+            module_type(target, specifier)
+        };
+        self.memo.modules.entry((file, specifier)).or_insert_with(locate).clone()
+    }
+
+    fn submodule(&self, file: FileId, parent: &Ty, name: &str) -> Option<Ty> {
+        let path = match parent {
+            Ty::Module(Module::Scope(parent, FILE_SCOPE)) => &self.index[*parent].path,
+            Ty::Module(Module::Folder(path)) => path,
+            _ => return None,
+        };
+        (self.language(file).submodule)(self.index, path, name)
+            .map(|target| module_type(target, Name::of(name)))
+    }
+}
+
+fn module_type(target: ModuleTarget, name: Name) -> Ty {
+    match target {
+        ModuleTarget::File(file) => Ty::Module(Module::Scope(file, FILE_SCOPE)),
+        ModuleTarget::Folder(path) => Ty::Module(Module::Folder(path.into())),
+        ModuleTarget::Standard => Ty::External { name, is_standard: true },
+        ModuleTarget::External => Ty::External { name, is_standard: false },
+        ModuleTarget::Missing => Ty::Unknown,
+    }
+}
