@@ -96,10 +96,16 @@ fn a_refused_connection_names_the_address() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let address = socket.local_addr().unwrap();
-    world.replace_config(&format!("[providers.local]\nbase_url = 'http://{address}/v1'"));
+    let provider = format!("[providers.local]\nbase_url = 'http://{address}/v1'");
+    world.replace_config(&format!("model = 'local/any'\n{provider}"));
     let editor = world.editor(Profile::Zed);
     let message = editor.new_session().start("go").error().message;
     assert_contains!(message, format!("Cannot connect to `local` at http://{address}/v1"));
+
+    world.replace_config(&provider);
+    let message = editor.new_session().start("go").error().message;
+    assert_contains!(message, format!("`local` at http://{address}/v1"));
+    assert_contains!(message, "server is running");
 }
 
 #[test]

@@ -97,9 +97,10 @@ impl Providers {
         match self.provider(name).map(|provider| (provider, provider.listing_fault())) {
             Err(error) => error,
             Ok((provider, Some(fault))) => fault.explain(provider, None),
-            Ok(_) => setup(format!(
-                "`{name}` has named no models. Load one in the server, or set \
-                 model = \"{name}/MODEL\" in {file}."
+            Ok((provider, None)) => setup(format!(
+                "`{name}` at {} has named no models. Check that the server is running and has \
+                 one loaded, or set model = \"{name}/MODEL\" in {file}.",
+                provider.http.address()
             )),
         }
     }
