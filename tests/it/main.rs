@@ -6,6 +6,7 @@ mod cancel;
 mod commands;
 mod containment;
 mod files;
+mod graph_query;
 mod handshake;
 mod mentions;
 mod modes;

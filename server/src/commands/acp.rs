@@ -18,7 +18,8 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let (dirs, tools) = (Dirs::discover()?, cowrite_tools::builtin());
+    let dirs = Dirs::discover()?;
+    let tools = cowrite_tools::builtin(dirs.cache());
     let agent = if arguments.scripted {
         Agent::new(dirs, tools, |_| Arc::new(ScriptedModels))
     } else {

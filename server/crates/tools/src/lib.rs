@@ -8,22 +8,26 @@ mod describing;
 mod edit_file;
 mod exec;
 mod glob;
+mod graph_query;
 mod grep;
 mod list_dir;
 mod read_file;
 mod replace;
 mod write_file;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cowrite_agent::Tool;
 
-pub fn builtin() -> Vec<Arc<dyn Tool>> {
+/// The graph keeps its facts under `cache_dir`.
+pub fn builtin(cache_dir: PathBuf) -> Vec<Arc<dyn Tool>> {
     vec![
         Arc::new(read_file::ReadFile),
         Arc::new(list_dir::ListDir),
         Arc::new(glob::Glob),
         Arc::new(grep::Grep),
+        Arc::new(graph_query::GraphQuery::new(cache_dir)),
         Arc::new(edit_file::EditFile),
         Arc::new(write_file::WriteFile),
         Arc::new(exec::Exec),
