@@ -20,6 +20,8 @@ struct Cli {
 enum Command {
     /// Serve the agent to an editor, over the Agent Client Protocol on stdin and stdout
     Acp(commands::acp::Arguments),
+    /// Serve the code graph to an editor, over the Language Server Protocol on stdin and stdout
+    Lsp(commands::lsp::Arguments),
     /// Watch the whole job on a sample project, with no key and no network
     Demo(commands::demo::Arguments),
 }
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
     logging::start();
     exit::report(match cli.command {
         Command::Acp(arguments) => commands::acp::run(&arguments),
+        Command::Lsp(arguments) => commands::lsp::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
     })
 }

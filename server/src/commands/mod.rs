@@ -2,6 +2,7 @@
 
 pub(crate) mod acp;
 pub(crate) mod demo;
+pub(crate) mod lsp;
 
 /// Runs a server on one thread, which starts faster and idles smaller than a pool. Blocking work
 /// that is still going when the server ends does not hold up the exit.

@@ -1,0 +1,50 @@
+//! The calls that the server makes to the editor.
+//!
+//! Each runs in a task of its own that nothing cancels: the caller must not wait on the editor,
+//! and tower-lsp panics when the reply to a dropped request arrives.
+
+use lsp_types::notification::{DidChangeWatchedFiles, Notification};
+use lsp_types::{MessageType, Registration};
+use serde_json::json;
+use tower_lsp::Client;
+
+pub(crate) struct Editor {
+    client: Client,
+}
+
+impl Editor {
+    pub(crate) fn new(client: Client) -> Self {
+        Self { client }
+    }
+
+    pub(crate) fn warn(&self, message: String) {
+        let client = self.client.clone();
+        tokio::spawn(async move { client.show_message(MessageType::WARNING, message).await });
+    }
+
+    pub(crate) fn refresh_lenses(&self) {
+        let client = self.client.clone();
+        tokio::spawn(async move {
+            if let Err(error) = client.code_lens_refresh().await {
+                tracing::debug!("the editor did not refresh its lenses: {error}");
+            }
+        });
+    }
+
+    /// Asks to hear of changes on disk, and calls `accepted` if the editor agrees.
+    pub(crate) fn watch_files(&self, accepted: impl FnOnce() + Send + 'static) {
+        let client = self.client.clone();
+        let registration = Registration {
+            id: "cowrite/files".into(),
+            method: DidChangeWatchedFiles::METHOD.into(),
+            // Not only sources: folders, ignore files and manifests shape the graph too.
+            register_options: Some(json!({ "watchers": [{ "globPattern": "**/*" }] })),
+        };
+        tokio::spawn(async move {
+            match client.register_capability(vec![registration]).await {
+                Ok(()) => accepted(),
+                Err(error) => tracing::debug!("the editor will not watch files: {error}"),
+            }
+        });
+    }
+}

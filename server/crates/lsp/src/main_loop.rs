@@ -1,0 +1,163 @@
+//! The one owner of what the editor has told us.
+//!
+//! Events are handled one at a time, in message order, and none of them waits: slow work goes to
+//! the index thread, and calls to the editor go to tasks. Anything that needs the current text of
+//! the buffers can therefore send an event and be answered at once.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cowrite_graph::Graph;
+use lsp_types::{
+    DidChangeTextDocumentParams, InitializeParams, TextDocumentItem, Url,
+    WorkspaceClientCapabilities, WorkspaceFoldersChangeEvent,
+};
+use ropey::Rope;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
+
+use crate::Options;
+use crate::editor::Editor;
+use crate::encoding::Encoding;
+use crate::folders::{Folders, real_path};
+use crate::index::{Index, Job, Report, survive};
+use crate::snapshot::{EditorState, Snapshot};
+
+/// A refresh makes the editor ask again for every visible file, so it waits for a pause in typing.
+const LENS_REFRESH_DELAY: Duration = Duration::from_millis(200);
+
+pub(crate) enum Event {
+    Initialize(Box<InitializeParams>, Encoding),
+    Initialized,
+    Opened(TextDocumentItem),
+    Changed(DidChangeTextDocumentParams),
+    Closed(Url),
+    ChangedOnDisk(Vec<Url>),
+    FoldersChanged(WorkspaceFoldersChangeEvent),
+    WatcherAccepted,
+    Query(Box<dyn FnOnce(&Snapshot<'_>) + Send>),
+    Index(Report),
+}
+
+pub(crate) struct MainLoop {
+    editor: Editor,
+    index: Index,
+    events: mpsc::UnboundedSender<Event>,
+    state: EditorState,
+    capabilities: WorkspaceClientCapabilities,
+    lens_refresh_due: Option<Instant>,
+}
+
+impl MainLoop {
+    /// `events` feeds the queue that [`MainLoop::run`] is given.
+    pub(crate) fn new(
+        editor: Editor,
+        events: mpsc::UnboundedSender<Event>,
+        options: Options,
+    ) -> io::Result<Self> {
+        let options = cowrite_graph::Options { cache_dir: options.cache_dir, ..Default::default() };
+        let reports = events.clone();
+        Ok(Self {
+            editor,
+            index: Index::spawn(options, move |report| _ = reports.send(Event::Index(report)))?,
+            events,
+            state: EditorState::default(),
+            capabilities: WorkspaceClientCapabilities::default(),
+            lens_refresh_due: None,
+        })
+    }
+
+    pub(crate) async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Event>) {
+        loop {
+            let due = self.lens_refresh_due;
+            tokio::select! {
+                Some(event) = inbox.recv() => survive(|| self.handle(event)),
+                () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {
+                    self.lens_refresh_due = None;
+                    self.editor.refresh_lenses();
+                }
+                else => return,
+            }
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Initialize(params, encoding) => {
+                self.state.encoding = encoding;
+                self.change_folders(|folders| *folders = Folders::new(&params));
+                self.capabilities = params.capabilities.workspace.unwrap_or_default();
+            }
+            Event::Initialized => self.watch_files(),
+            Event::Opened(item) => self.open(item),
+            Event::Changed(params) => self.change(params),
+            Event::Closed(uri) => self.close(&uri),
+            Event::ChangedOnDisk(uris) => {
+                self.index.send(Job::ChangedOnDisk(uris.iter().filter_map(real_path).collect()));
+            }
+            Event::FoldersChanged(change) => self.change_folders(|folders| {
+                change.removed.iter().for_each(|folder| folders.remove(&folder.uri));
+                change.added.iter().for_each(|folder| folders.add(&folder.uri));
+            }),
+            Event::WatcherAccepted => self.index.send(Job::TrustWatcher),
+            Event::Query(query) => {
+                let editor = self.state.clone();
+                self.index.send(Job::Query(Box::new(|graph| query(&Snapshot { graph, editor }))));
+            }
+            Event::Index(Report::Changed) => self.schedule_lens_refresh(),
+            Event::Index(Report::Limit(reason)) => self.editor.warn(format!("Cowrite: {reason}")),
+        }
+    }
+
+    fn open(&mut self, item: TextDocumentItem) {
+        let document = Arc::make_mut(&mut self.state.documents).open(item).clone();
+        if document.path.as_deref().is_some_and(Graph::supports) {
+            self.change_folders(|folders| folders.adopt_lone_file(&document.uri));
+        }
+        self.index_buffer(document.path, Some(document.text));
+    }
+
+    fn change(&mut self, params: DidChangeTextDocumentParams) {
+        let target = params.text_document;
+        let Some(document) = Arc::make_mut(&mut self.state.documents).get_mut(&target.uri) else {
+            return tracing::warn!("ignored a change to {}, which is not open", target.uri);
+        };
+        document.apply(target.version, &params.content_changes, self.state.encoding);
+        let (path, text) = (document.path.clone(), document.text.clone());
+        self.index_buffer(path, Some(text));
+    }
+
+    fn close(&mut self, uri: &Url) {
+        let closed = Arc::make_mut(&mut self.state.documents).close(uri);
+        let Some(path) = closed.and_then(|document| document.path) else { return };
+        let under_another_name = self.state.documents.at(&path).map(|it| it.text.clone());
+        self.index_buffer(Some(path), under_another_name);
+    }
+
+    fn index_buffer(&self, path: Option<PathBuf>, text: Option<Rope>) {
+        if let Some(path) = path.filter(|path| Graph::supports(path)) {
+            self.index.send(Job::Buffer(path, text));
+        }
+    }
+
+    fn change_folders(&mut self, change: impl FnOnce(&mut Folders)) {
+        change(Arc::make_mut(&mut self.state.folders));
+        self.index.send(Job::Roots(self.state.folders.roots()));
+    }
+
+    fn watch_files(&self) {
+        let watching = self.capabilities.did_change_watched_files;
+        if watching.is_some_and(|it| it.dynamic_registration == Some(true)) {
+            let events = self.events.clone();
+            self.editor.watch_files(move || _ = events.send(Event::WatcherAccepted));
+        }
+    }
+
+    fn schedule_lens_refresh(&mut self) {
+        if self.capabilities.code_lens.as_ref().is_some_and(|it| it.refresh_support == Some(true)) {
+            self.lens_refresh_due = Some(Instant::now() + LENS_REFRESH_DELAY);
+        }
+    }
+}

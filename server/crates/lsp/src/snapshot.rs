@@ -1,0 +1,61 @@
+//! What a feature sees: the graph and the editor's state, as they were when its request arrived.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cowrite_graph::{self as graph, Definition, Graph};
+use lsp_types::{Location, TextDocumentPositionParams, Url};
+use ropey::Rope;
+
+use crate::documents::Documents;
+use crate::encoding::Encoding;
+use crate::folders::{Folders, real_path};
+
+/// All that the editor has told us. Cheap to clone; the main loop copies on write.
+#[derive(Clone, Default)]
+pub(crate) struct EditorState {
+    pub(crate) encoding: Encoding,
+    pub(crate) documents: Arc<Documents>,
+    pub(crate) folders: Arc<Folders>,
+}
+
+pub(crate) struct Snapshot<'a> {
+    pub(crate) graph: &'a Graph,
+    pub(crate) editor: EditorState,
+}
+
+impl Snapshot<'_> {
+    /// The graph's name for the file at `uri`.
+    pub(crate) fn path(&self, uri: &Url) -> Option<PathBuf> {
+        match self.editor.documents.get(uri) {
+            Some(document) => document.path.clone(),
+            None => real_path(uri),
+        }
+    }
+
+    /// The definitions that the name under the cursor declares or refers to.
+    pub(crate) fn definitions_at(&self, cursor: &TextDocumentPositionParams) -> Vec<Definition> {
+        let path = self.path(&cursor.text_document.uri).filter(|path| Graph::supports(path));
+        let Some(path) = path else { return Vec::new() };
+        let Some(text) = self.text(&path) else { return Vec::new() };
+        let (line, column) = self.editor.encoding.line_and_byte(&text, cursor.position);
+        self.graph.definitions_at(&path, line, column)
+    }
+
+    /// `location` in the editor's spelling and encoding.
+    pub(crate) fn location(&self, location: &graph::Location) -> Option<Location> {
+        let uri = match self.editor.documents.at(&location.path) {
+            Some(document) => document.uri.clone(),
+            None => self.editor.folders.uri(&location.path)?,
+        };
+        Some(Location::new(uri, self.editor.encoding.range(&location.range)))
+    }
+
+    fn text(&self, path: &Path) -> Option<Rope> {
+        if let Some(document) = self.editor.documents.at(path) {
+            return Some(document.text.clone());
+        }
+        let bytes = std::fs::read(path).ok()?;
+        Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+    }
+}
