@@ -2,6 +2,8 @@
 //! binary. `docs/testing.md` shows how to write a test with it.
 
 pub mod acp;
+pub mod editors;
+pub mod lsp;
 pub mod memory;
 pub mod model;
 mod world;

@@ -1,0 +1,103 @@
+//! The main job in real Neovim with the real CodeCompanion plugin.
+
+use cowrite_tests::editors::{Neovim, offline};
+use cowrite_tests::model::{Gate, Reply};
+use serde_json::json;
+
+use super::{PROGRAM, TYPING, change_greeting, greeting_project};
+
+const CHAT: &str = "require('codecompanion').last_chat()";
+
+/// Opens `main.rs` and a chat beside it, and counts the plugin's events in the table `seen`.
+fn open_chat(neovim: &mut Neovim) {
+    neovim.lua(
+        "_G.seen = {}
+         vim.api.nvim_create_autocmd('User', { pattern = 'CodeCompanion*', callback = function(event)
+           seen[event.match] = (seen[event.match] or 0) + 1
+         end })",
+    );
+    neovim.keys(":edit main.rs<CR>");
+    neovim.wait_for_lenses("main.rs", &["1: 1 reference", "5: 0 references"]);
+    neovim.keys(":CodeCompanionChat<CR>");
+    neovim.wait_for(
+        &format!("vim.tbl_get({CHAT}, 'acp_connection', 'session_id') ~= nil"),
+        json!(true),
+    );
+}
+
+fn keys_in_chat(neovim: &mut Neovim, keys: &str) {
+    neovim.lua(&format!("vim.api.nvim_set_current_win({CHAT}.ui.winnr)"));
+    neovim.keys(keys);
+}
+
+fn ask(neovim: &mut Neovim, prompt: &str) {
+    keys_in_chat(neovim, &format!("Go{prompt}<Esc><CR>"));
+}
+
+/// Presses `key` at the approval of turn number `turn`, and waits for that turn's end.
+fn answer(neovim: &mut Neovim, turn: usize, key: &str) {
+    neovim.wait_for("seen.CodeCompanionToolApprovalRequested", json!(turn));
+    keys_in_chat(neovim, key);
+    neovim.wait_for("seen.CodeCompanionChatDone", json!(turn));
+}
+
+fn wait_for_chat_text(neovim: &mut Neovim, text: &str) {
+    let chat = format!("vim.fn.join(vim.fn.getbufline({CHAT}.bufnr, 1, '$'))");
+    neovim.wait_for(&format!("{chat}:find([[{text}]], 1, true) and true or {chat}"), json!(true));
+}
+
+#[test]
+#[ignore = "needs CodeCompanion: see docs/editors.md"]
+fn the_main_job() {
+    offline(|| {
+        let world = greeting_project();
+        let model = &world.model;
+        let neovim = &mut Neovim::start(&world).with_codecompanion();
+        open_chat(neovim);
+
+        let gate = Gate::new();
+        model.script([
+            Reply::text("Streaming")
+                .hold(&gate)
+                .and_call("read_file", json!({ "path": "main.rs" })),
+            change_greeting("hi", "hello"),
+            Reply::text("It says hello now."),
+        ]);
+        ask(neovim, "Say hello");
+        wait_for_chat_text(neovim, "Streaming");
+        gate.release();
+        wait_for_chat_text(neovim, "+    println!(\"hello\");");
+        answer(neovim, 1, "g2");
+        let approved = PROGRAM.replace("\"hi\"", "\"hello\"");
+        assert_eq!(world.read("main.rs"), approved);
+        neovim.wait_for("vim.fn.getbufoneline('main.rs', 2)", json!("    println!(\"hello\");"));
+
+        neovim.lua(&format!("{CHAT}:change_model({{ model = 'claude/large' }})"));
+        model.script([change_greeting("hello", "bye")]);
+        ask(neovim, "Say bye");
+        answer(neovim, 2, "g3");
+        assert_eq!(model.last_request().model, "large");
+        assert_eq!((world.read("main.rs"), neovim.text("main.rs")), (approved.clone(), approved));
+    });
+}
+
+#[test]
+#[ignore = "needs CodeCompanion: see docs/editors.md"]
+fn an_approved_edit_leaves_unsaved_typing_in_the_buffer() {
+    offline(|| {
+        let world = greeting_project();
+        let model = &world.model;
+        let neovim = &mut Neovim::start(&world).with_codecompanion();
+        open_chat(neovim);
+        neovim.keys(&format!("<C-w>pGo{TYPING}<Esc>"));
+        neovim
+            .wait_for_lenses("main.rs", &["1: 2 references", "5: 0 references", "8: 0 references"]);
+
+        model.script([change_greeting("hi", "hello"), Reply::text("It says hello now.")]);
+        ask(neovim, "Say hello");
+        answer(neovim, 1, "g2");
+
+        assert_eq!(neovim.text("main.rs"), format!("{PROGRAM}{TYPING}\n"));
+        assert_eq!(world.read("main.rs"), PROGRAM.replace("\"hi\"", "\"hello\""));
+    });
+}

@@ -1,0 +1,121 @@
+//! Real headless Neovim, configured by the Lua blocks of `docs/editors.md`, so the manual is tested too.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::{fs, thread};
+
+use serde_json::{Value, json};
+
+use super::{PATIENCE, Running, path_from, poll, search_path};
+use crate::World;
+
+const MANUAL: &str = include_str!("../../../docs/editors.md");
+const REMOTE_CONTROL: &str = include_str!("remote.lua");
+
+pub struct Neovim {
+    process: Running,
+    answers: mpsc::Receiver<String>,
+}
+
+impl Neovim {
+    /// Starts the `nvim` on `PATH`, with the language server and no plugins.
+    pub fn start(world: &World) -> Self {
+        let init = world.home().join("remote.lua");
+        fs::write(&init, REMOTE_CONTROL).expect("the init file is written");
+        let mut command = world.command("nvim");
+        command.args(["--headless", "-n", "-i", "NONE", "-u"]).arg(init).env("PATH", search_path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = Running::spawn(&mut command);
+
+        let stdout = BufReader::new(process.0.stdout.take().expect("a piped stdout"));
+        let (sender, answers) = mpsc::channel();
+        thread::spawn(move || {
+            stdout.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        let mut neovim = Self { process, answers };
+        neovim.lua(manual_block("vim.lsp.config"));
+        neovim
+    }
+
+    /// Adds the real CodeCompanion plugin, with Cowrite as its agent.
+    pub fn with_codecompanion(mut self) -> Self {
+        for variable in ["COWRITE_TEST_PLENARY", "COWRITE_TEST_CODECOMPANION"] {
+            self.lua(&format!(
+                "vim.opt.runtimepath:prepend([[{}]])",
+                path_from(variable).display()
+            ));
+        }
+        self.lua("vim.cmd('runtime plugin/codecompanion.lua')");
+        self.lua(manual_block("require(\"codecompanion\").setup"));
+        self
+    }
+
+    /// Runs a Lua chunk, and gives what it returns.
+    #[track_caller]
+    pub fn lua(&mut self, chunk: &str) -> Value {
+        let stdin = self.process.0.stdin.as_mut().expect("a piped stdin");
+        writeln!(stdin, "{}", json!(chunk)).expect("Neovim is running");
+        let answer = self.answers.recv_timeout(PATIENCE);
+        let answer = answer.unwrap_or_else(|error| panic!("no answer to {chunk}: {error}"));
+        let mut answer: Value = serde_json::from_str(&answer).expect("an answer in JSON");
+        assert!(
+            answer["ok"] == true,
+            "{chunk}\nfailed: {}",
+            answer["value"].as_str().unwrap_or("")
+        );
+        answer["value"].take()
+    }
+
+    /// Types `keys`, in Vim's notation, and returns when Neovim has acted on them.
+    #[track_caller]
+    pub fn keys(&mut self, keys: &str) {
+        self.lua(&format!("vim.api.nvim_feedkeys(vim.keycode([==[{keys}]==]), 'mtx', false)"));
+    }
+
+    /// Waits until the Lua `expression` equals `expected`.
+    #[track_caller]
+    pub fn wait_for(&mut self, expression: &str, expected: Value) {
+        let mut value = Value::Null;
+        poll(PATIENCE, || {
+            value = self.lua(&format!("return {expression}"));
+            value == expected
+        });
+        let messages = self.lua("return vim.fn.execute('messages')");
+        assert_eq!(value, expected, "{expression}\nNeovim's messages: {messages}");
+    }
+
+    /// Waits until the lenses of `file` are these, as `LINE: TITLE` with lines counted from 1.
+    #[track_caller]
+    pub fn wait_for_lenses(&mut self, file: &str, expected: &[&str]) {
+        let lenses = format!(
+            "vim.fn.sort(vim.tbl_map(function(it)
+               return (it.lens.range.start.line + 1) .. ': ' .. it.lens.command.title
+             end, vim.lsp.codelens.get({{ bufnr = vim.fn.bufnr('{file}') }})))"
+        );
+        self.wait_for(&lenses, json!(expected));
+    }
+
+    /// Waits until the quickfix list is this, as `FILE:LINE:COLUMN` counted from 1.
+    #[track_caller]
+    pub fn wait_for_quickfix(&mut self, expected: &[&str]) {
+        let entries = "vim.fn.sort(vim.tbl_map(function(it)
+              return ('%s:%d:%d'):format(vim.fn.expand('#' .. it.bufnr .. ':.'), it.lnum, it.col)
+            end, vim.fn.getqflist()))";
+        self.wait_for(entries, json!(expected));
+    }
+
+    /// The text of the buffer of `file`, as it would be saved.
+    pub fn text(&mut self, file: &str) -> String {
+        let text =
+            self.lua(&format!("return vim.fn.join(vim.fn.getbufline('{file}', 1, '$'), '\\n')"));
+        format!("{}\n", text.as_str().expect("a buffer's text"))
+    }
+}
+
+/// The Lua block of the manual that starts with `opening`.
+fn manual_block(opening: &str) -> &'static str {
+    let blocks = MANUAL.split("```").filter_map(|block| block.strip_prefix("lua"));
+    let block = blocks.map(str::trim).find(|block| block.starts_with(opening));
+    block.unwrap_or_else(|| panic!("docs/editors.md has no Lua block that starts with {opening}"))
+}
