@@ -254,12 +254,10 @@ impl<'source> Builder<'source> {
 
     /// If `value` is a closure or an object literal, tells it what its context expects.
     pub(crate) fn expect(&mut self, value: ExprId, context: impl FnOnce(&mut Self) -> ExprId) {
-        match self.facts[value] {
-            Expr::Labeled { value, .. } | Expr::Instance(value) => self.expect(value, context),
-            Expr::Def(id) if self.facts[id].name == Name::NONE => {
-                self.def(id).context = context(self)
-            }
-            _ => {}
+        let takers = self.facts.contextual(value);
+        if !takers.is_empty() {
+            let context = context(self);
+            takers.into_iter().for_each(|id| self.def(id).context = context);
         }
     }
 

@@ -447,6 +447,26 @@ impl Facts {
         }
     }
 
+    /// The closures and object literals that `expr` may be, which take types from their context.
+    pub(crate) fn contextual(&self, expr: ExprId) -> Vec<DefId> {
+        match self[expr] {
+            Expr::Def(id) if self[id].name == Name::NONE => vec![id],
+            Expr::Labeled { value, .. } | Expr::Instance(value) | Expr::Or(_, value) => {
+                self.contextual(value)
+            }
+            Expr::Union(branches) | Expr::First(branches) => {
+                // One level only: branches share subexpressions, so going deeper could explode.
+                let is_plain = |branch: &&ExprId| matches!(self[**branch], Expr::Def(_));
+                self[branches]
+                    .iter()
+                    .filter(is_plain)
+                    .flat_map(|&branch| self.contextual(branch))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether `id` belongs in an outline: it is written, named, and inside no function.
     pub(crate) fn is_listed(&self, id: DefId) -> bool {
         let def = &self[id];

@@ -104,9 +104,12 @@ pub(crate) fn read(path: &Path) -> Option<String> {
 
 /// Whether this looks like code that people write: not huge, minified or binary.
 pub(crate) fn is_indexable(path: &Path, text: &str) -> bool {
-    let is_dense = || text.len() / (1 + text.matches(['\n', '\r']).count()) > MAX_MEAN_LINE_BYTES;
+    let is_dense = || {
+        text.len() > SMALL_FILE_BYTES
+            && text.len() / (1 + text.matches(['\n', '\r']).count()) > MAX_MEAN_LINE_BYTES
+    };
     text.len() <= MAX_FILE_BYTES
         && !path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(".min"))
         && !text.contains('\0')
-        && !(text.len() > SMALL_FILE_BYTES && is_dense())
+        && !is_dense()
 }

@@ -193,11 +193,7 @@ impl<'graph> Resolver<'graph> {
     /// Whether an argument takes its type from the call, and so must not be asked for it first.
     fn is_contextual(&self, file: FileId, argument: ExprId) -> bool {
         let facts = self.facts(file);
-        match facts[argument] {
-            Expr::Labeled { value, .. } => self.is_contextual(file, value),
-            Expr::Def(def) => facts[def].context != UNKNOWN,
-            _ => false,
-        }
+        facts.contextual(argument).into_iter().any(|def| facts[def].kind.is_callable())
     }
 
     /// The overloads that suit a call best, by the number of arguments and then by their types.

@@ -29,6 +29,14 @@ impl Resolver<'_> {
             Ty::Union(members) => {
                 members.iter().flat_map(|member| this.members(member, sought)).collect()
             }
+            Ty::Module(module @ Module::Scope(file, _)) if this.index.is_prelude(*file) => {
+                match this.module_members(module.clone(), sought) {
+                    found if found.is_empty() => {
+                        this.members(&Ty::External { name: Name::NONE, is_standard: true }, sought)
+                    }
+                    found => found.to_vec(),
+                }
+            }
             Ty::Module(module) => this.module_members(module.clone(), sought).to_vec(),
             Ty::Tuple(items) => {
                 match TUPLE_MEMBERS.iter().position(|name| Name::of(name) == sought.name) {
@@ -433,7 +441,7 @@ fn without_meta(ty: &Ty) -> (&Ty, bool) {
 }
 
 /// Keeps only the symbols that pass, if any does. Returns whether any does.
-fn prefer(symbols: &mut Vec<SymbolId>, passes: impl Fn(SymbolId) -> bool) -> bool {
+pub(super) fn prefer(symbols: &mut Vec<SymbolId>, passes: impl Fn(SymbolId) -> bool) -> bool {
     let any = symbols.iter().any(|&symbol| passes(symbol));
     if any {
         symbols.retain(|&symbol| passes(symbol));

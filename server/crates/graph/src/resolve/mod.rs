@@ -97,6 +97,7 @@ impl<'graph> Resolver<'graph> {
                         .map(|best| self.primary(best.symbol))
                         .collect();
                 }
+                self.prefer_enclosing_trait(&mut found, file, reference);
                 // An import names every overload.
                 let is_use = call != UNKNOWN || !self.is_imported(file, reference);
                 is_ambiguous |= found.len() > 1 && is_use;
@@ -123,6 +124,25 @@ impl<'graph> Resolver<'graph> {
                 self.language(pair[0].file).overloads
                     || in_extension(pair[0]) && place(pair[0]) != place(pair[1])
             })
+    }
+
+    /// Within the implementation of a trait, that trait's methods win a tie.
+    fn prefer_enclosing_trait(&self, tied: &mut Vec<SymbolId>, file: FileId, reference: RefId) {
+        let implemented = |extension: SymbolId| {
+            let facts = self.facts(extension.file);
+            let base = facts[facts[extension.def].bases]
+                .first()
+                .filter(|_| self.is_extension(extension))?;
+            Some(facts[facts.head(*base)?].name)
+        };
+        let facts = self.facts(file);
+        let mut owners =
+            facts.outward(facts[reference].scope).filter_map(|scope| facts[scope].owner);
+        if let Some(enclosing) = owners.find_map(|def| implemented(SymbolId { file, def })) {
+            members::prefer(tied, |symbol| {
+                self.owner(symbol).and_then(implemented) == Some(enclosing)
+            });
+        }
     }
 
     fn is_imported(&self, file: FileId, reference: RefId) -> bool {

@@ -124,9 +124,8 @@ impl Resolver<'_> {
         };
         let spells_wildcard = wildcards().any(|wildcard| root(wildcard.source) == Some(id));
         for wildcard in wildcards().rev() {
-            if !wildcard.flags.has(Flags::EXPORT_ONLY)
-                && !(spells_wildcard && wildcard.after > id.0)
-            {
+            let comes_later = spells_wildcard && wildcard.after > id.0;
+            if !wildcard.flags.has(Flags::EXPORT_ONLY) && !comes_later {
                 let source = self.value(file, wildcard.source);
                 // Of a module that is not in the project, it is not known whether it has the name.
                 if !matches!(source, Ty::External { .. }) {

@@ -181,6 +181,26 @@ impl Extractor<'_, '_> {
         }
         let _outer = self.out.enter(ScopeKind::Members, Some(def));
         self.visit_field(node, F::Body);
+        let mut written = node.field(F::Superclasses).into_iter().flat_map(Node::children);
+        if written.any(|base| last_name(base) == "NamedTuple") {
+            self.number_fields(def);
+        }
+    }
+
+    /// Lets a named tuple be unpacked and indexed.
+    fn number_fields(&mut self, class: DefId) {
+        let members = self.out.facts.defs[class.0 as usize..].iter();
+        let fields = members.filter(|def| def.scope == self.out.scope && def.kind == Kind::Field);
+        let types: Vec<_> = fields.map(|field| field.declared).collect();
+        for (position, declared) in types.into_iter().enumerate() {
+            let field = self.out.define_as(
+                Kind::Field,
+                &position.to_string(),
+                Span::default(),
+                Spaces::ANY,
+            );
+            self.out.def(field).declared = declared;
+        }
     }
 
     /// Enters the function's scope, which the caller leaves, and returns the value of its body.

@@ -128,3 +128,19 @@ def broken(:
 ",
     );
 }
+
+#[test]
+fn named_tuples_unpack() {
+    check(
+        "//- a.py
+class Mail:
+    def «=a»send(self): ...
+class Parcel(NamedTuple):
+    weight: int
+    mail: Mail
+def go(parcels: list[Parcel]):
+    for weight, mail in parcels:
+        mail.«a»send(), weight.send(), parcels[0][1].«a»send()
+",
+    );
+}

@@ -90,7 +90,7 @@ impl Extractor<'_, '_> {
             let before = source.get(..token.span().start as usize).unwrap_or_default().trim_end();
             let after = source.get(token.span().end as usize..).unwrap_or_default().trim_start();
             let spaces = match after.as_bytes() {
-                [b':', b':', ..] => Spaces::TYPE,
+                [b':', b':', next, ..] if *next != b'<' => Spaces::TYPE,
                 [b'!', b'(' | b'[' | b'{', ..] => Spaces::MACRO,
                 _ => Spaces::TYPE | Spaces::VALUE,
             };

@@ -106,6 +106,12 @@ impl<K, V> HashMap<K, V> {
 impl<K, V> IntoIterator<(K, V)> for HashMap<K, V> {}
 use {HashMap as BTreeMap, HashMap as IndexMap};
 
+mod hash_map {
+    type Iter<K, V> = Iterator<(K, V)>; type Keys<K, V> = Iterator<K>; type Values<K, V> = Iterator<V>;
+    use {Iter as IterMut, Iter as IntoIter, Values as ValuesMut, Values as IntoValues};
+}
+use {hash_map as btree_map, hash_map as map};
+
 enum Entry<K, V> { Occupied(OccupiedEntry<K, V>), Vacant(VacantEntry<K, V>) }
 impl<K, V> Entry<K, V> { fn or_insert(self, value: V) -> V; fn or_insert_with(self, make: fn() -> V) -> V; fn or_default(self) -> V; }
 struct OccupiedEntry<K, V>;

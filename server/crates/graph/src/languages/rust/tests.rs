@@ -97,3 +97,18 @@ fn go() { «m»twice!(1); }
 ",
     );
 }
+
+#[test]
+fn the_enclosing_trait_breaks_a_tie() {
+    check(
+        "//- lib.rs
+use std::fmt;
+struct Key;
+impl fmt::Debug for Key { fn «=a»fmt(&self) {} }
+impl fmt::Display for Key { fn «=b»fmt(&self) {} }
+struct Keys(std::collections::hash_map::IntoIter<u8, Key>);
+impl fmt::Display for Keys { fn fmt(&self) { for (_, key) in self.0 { key.«b»fmt(); } } }
+fn «=c»parse<T>() { choose!(=> «c»parse::<Key>); Key.«?a,?b»fmt(); }
+",
+    );
+}

@@ -117,3 +117,17 @@ export function leave(door: Door) { Shop.«a»open(); door.lock().«b»close(); 
 ",
     );
 }
+
+#[test]
+fn closures_take_types_through_branches_objects_and_results() {
+    check(
+        "//- a.ts
+class Mail { «=a»send() {} }
+declare function post(handler: (mail: Mail) => void): void;
+declare function watch(observer: { next(mail: Mail): void }): void;
+post(late ? (mail) => mail.«a»send() : (mail) => mail.«a»send());
+watch({ next: (mail) => mail.«a»send() });
+function make(): (mail: Mail) => void { return (mail) => mail.«a»send(); }
+",
+    );
+}
