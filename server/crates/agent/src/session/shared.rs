@@ -138,7 +138,7 @@ impl Shared {
     fn open(&self, id: Option<&str>) -> Result<Result<Arc<dyn Model>, ProviderError>, AgentError> {
         let models = self.state().models.clone();
         match models.open(id) {
-            Err(_) => Ok(self.reload_models()?.open(id)),
+            Err(_) if id.is_some() => Ok(self.reload_models()?.open(id)),
             opened => Ok(opened),
         }
     }
