@@ -5,6 +5,7 @@ mod bad_input;
 mod cancel;
 mod commands;
 mod containment;
+mod demo;
 mod editors;
 mod files;
 mod graph_query;

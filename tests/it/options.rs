@@ -117,3 +117,21 @@ fn choices_belong_to_one_session_and_outlive_the_process() {
     let loaded = world.editor(Profile::Zed).load_session(&session.id);
     assert_eq!(loaded.opened["configOptions"], chosen);
 }
+
+#[test]
+fn older_jetbrains_ides_get_the_pickers_in_the_form_that_they_can_read() {
+    let world = World::new();
+    for (version, expected) in [
+        ("2025.3.2", ["modes", "configOptions", "models", "sessionId"].as_slice()),
+        ("2026.1.1", &["modes", "models", "sessionId"]),
+        ("2026.2", &["modes", "configOptions", "sessionId"]),
+    ] {
+        let editor = cowrite_tests::acp::Editor::spawn(&world, Profile::Plain);
+        let client = json!({"name": "JetBrains.IntelliJ IDEA", "version": version});
+        editor.call("initialize", json!({"protocolVersion": 1, "clientInfo": client}));
+
+        let opened = editor.new_session().opened;
+
+        assert_eq!(opened.as_object().unwrap().keys().collect::<Vec<_>>(), expected, "{version}");
+    }
+}
