@@ -2,13 +2,21 @@
 
 mod python;
 mod rust;
+#[cfg(test)]
+mod tests;
 mod typescript;
 
 use std::path::Path;
 
 use crate::language::Language;
 
-static ALL: &[&Language] = &[&python::PYTHON, &rust::RUST, &typescript::TYPESCRIPT];
+static ALL: &[&Language] = &[
+    &python::PYTHON,
+    &rust::RUST,
+    &typescript::TYPESCRIPT,
+    #[cfg(test)]
+    &tests::CLASSICAL,
+];
 
 pub(crate) fn of_source(path: &Path) -> Option<&'static Language> {
     let extension = path.extension()?.to_str()?;

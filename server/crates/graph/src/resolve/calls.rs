@@ -225,13 +225,30 @@ impl<'graph> Resolver<'graph> {
         };
         let scores: Vec<_> = group.targets.iter().map(&mut score).collect();
         let best = scores.iter().max();
-        group
-            .targets
-            .iter()
-            .zip(&scores)
-            .filter(|(_, score)| Some(*score) == best)
-            .map(|(target, _)| target.clone())
-            .collect()
+        let tied = group.targets.iter().zip(&scores).filter(|(_, score)| Some(*score) == best);
+        let tied: Vec<_> = tied.map(|(target, _)| target.clone()).collect();
+        // Only if every argument is known can the narrower of two overloads be said to apply.
+        if tied.len() > 1
+            && arguments.iter().all(|&argument| self.value(file, argument).is_known())
+            && let Some(narrowest) = tied.iter().find(|one| {
+                tied.iter().all(|other| {
+                    one.symbol == other.symbol || self.is_narrower(one.symbol, other.symbol)
+                })
+            })
+        {
+            return vec![narrowest.clone()];
+        }
+        tied
+    }
+
+    /// Whether `other` takes whatever `one` takes, and more.
+    fn is_narrower(&mut self, one: SymbolId, other: SymbolId) -> bool {
+        let pairs = self.parameters(one).into_iter().zip(self.parameters(other));
+        let fit = |(one, other)| {
+            let (one, other) = (self.parameter_type(one), self.parameter_type(other));
+            if one == other { Fit::Exact } else { self.fit(&other, &one) }
+        };
+        pairs.map(fit).min() == Some(Fit::Subtype)
     }
 
     /// Binds type parameters from the plain arguments, then from the closures before `until`.
