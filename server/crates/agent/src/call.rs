@@ -156,8 +156,9 @@ fn final_content(
     outcome: &Result<ToolOutput, ToolError>,
 ) -> Option<Vec<CallContent>> {
     let text = match outcome {
-        // The diff that is on show says it all.
+        // What is on show already says it all.
         Ok(_) if matches!(effect, Some(Effect::Change(_))) => return None,
+        Err(error) if error.cause == Cause::Rejected => return None,
         Ok(output) => output.parts.iter().map(shown_text).collect::<Vec<_>>().join("\n"),
         Err(error) => error.message.clone(),
     };
