@@ -4,7 +4,7 @@ use cowrite_tests::World;
 use cowrite_tests::acp::Profile;
 use serde_json::{Value, json};
 
-use crate::files::{assert_has, call};
+use crate::files::{assert_has, call, read};
 
 const CART: &str = "\
 from tax import rate
@@ -92,4 +92,14 @@ fn answers_follow_the_disk_and_are_bounded() {
     let answer = call(&world, &editor.new_session(), about("callers", "rate"));
     assert_has(&answer, "50 lines in 50 files");
     assert_has(&answer, "[10 more.");
+}
+
+#[test]
+fn unsaved_text_counts_once_a_read_has_shown_it() {
+    let world = shop();
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    editor.type_after("checkout.py", "pay(Cart(), None)", "\n    main()");
+    call(&world, &session, read("checkout.py"));
+    assert_has(&call(&world, &session, about("callers", "main")), "checkout.py:8 main");
 }
