@@ -7,9 +7,15 @@ use serde_json::json;
 /// Runs the demo, and gives its exit code and everything that it printed.
 fn demo(world: &World, arguments: &[&str]) -> (Option<i32>, String) {
     let mut command = world.cowrite();
-    let output = command.arg("demo").args(arguments).env("TMPDIR", world.home()).output().unwrap();
-    assert_eq!(world.home().read_dir().unwrap().count(), 0, "the demo left files behind");
-    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    let output = command
+        .arg("demo")
+        .args(arguments)
+        .env("TMPDIR", world.home())
+        .output()
+        .expect("the demo starts");
+    let left_behind = world.home().read_dir().expect("the world has a home").count();
+    assert_eq!(left_behind, 0, "the demo left files behind");
+    (output.status.code(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
 }
 
 #[test]
