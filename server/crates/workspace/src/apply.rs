@@ -9,13 +9,9 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{Mutex as FileLock, OwnedMutexGuard};
 
-use crate::encoding::Encoding;
-use crate::live::on_disk;
 use crate::merge::{excerpt, merge};
-use crate::{
-    ApplyError, Change, EditorFiles, FileChange, LineEnds, LiveText, Workspace, WorkspacePath,
-    blocking, disk,
-};
+use crate::write::Written;
+use crate::{ApplyError, Change, FileChange, Workspace, blocking};
 
 /// What applying a change really did.
 #[derive(Debug)]
@@ -51,86 +47,22 @@ impl Workspace {
             Applied { change: Change { files: vec![] }, merged: false, altered_by_editor: false };
         for (approved, current, mut file) in plans {
             applied.merged |= file.base != approved.base;
-            match &file.proposed {
-                proposed if *proposed == file.base => {}
-                None => on_disk(&file.path, disk::remove).await?,
-                Some(text) => {
-                    if let Some(altered) = self.write(&file.path, current.as_ref(), text).await? {
-                        applied.altered_by_editor = true;
-                        file.proposed = Some(altered);
-                    }
+            let written = match &file.proposed {
+                proposed if *proposed == file.base => Written::Exactly,
+                None => self.remove(&file.path, current.as_ref()).await?,
+                Some(text) => self.write(&file.path, current.as_ref(), text).await?,
+            };
+            match written {
+                Written::Exactly => {}
+                Written::Altered(text) => {
+                    applied.altered_by_editor = true;
+                    file.proposed = Some(text);
                 }
+                Written::Moved => return Err(ApplyError::Deleted { path: file.path.to_string() }),
             }
             applied.change.files.push(file);
         }
         Ok(applied)
-    }
-
-    /// Returns the file's text if the editor made it differ from `text`.
-    async fn write(
-        &self,
-        path: &WorkspacePath,
-        current: Option<&LiveText>,
-        text: &str,
-    ) -> Result<Option<String>, ApplyError> {
-        if let Some(editor) = self.editor_for(path, current).await {
-            on_disk(path, disk::create_parents).await?;
-            let prefix = current.map_or("", |live| live.buffer_prefix);
-            let written = editor.write(path.absolute(), &[prefix, text].concat()).await;
-            // Zed diffs each write against its last read, which the write itself doesn't refresh.
-            let after = self.read_if_exists(path).await.ok().flatten().map(|live| live.text);
-            let Err(error) = written else {
-                let differs =
-                    |after: &String| LineEnds::Lf.convert(after) != LineEnds::Lf.convert(text);
-                return Ok(after.filter(differs));
-            };
-            // The disk may stand in only if the refusal left no trace and no typing is at stake.
-            let is_untouched = after.as_ref() == current.map(|live| &live.text);
-            if !is_untouched || current.is_some_and(|live| live.is_unsaved) {
-                return Err(ApplyError::Editor { path: path.to_string(), error });
-            }
-            tracing::debug!(%path, %error, "the editor refused a write; using the disk");
-        }
-        self.write_to_disk(path, current, text).await?;
-        Ok(None)
-    }
-
-    async fn editor_for(
-        &self,
-        path: &WorkspacePath,
-        current: Option<&LiveText>,
-    ) -> Option<&dyn EditorFiles> {
-        let editor = self.safe_writer()?;
-        let suits = match (current, self.buffer_source()) {
-            (Some(current), _) => current.suits_editor,
-            // A buffer can outlive its file or precede it, and the diff didn't show that text.
-            (None, Some(buffers)) => {
-                !buffers.read(path.absolute()).await.is_ok_and(|text| !text.is_empty())
-            }
-            (None, None) => true,
-        };
-        suits.then_some(editor)
-    }
-
-    async fn write_to_disk(
-        &self,
-        path: &WorkspacePath,
-        current: Option<&LiveText>,
-        text: &str,
-    ) -> Result<(), ApplyError> {
-        let encoding = current.map_or(Encoding::default(), |live| live.encoding);
-        let text = match current {
-            // The text came from a buffer, which hides the line ends that the file has.
-            Some(live) if LineEnds::of(&live.text) != live.saved_line_ends => {
-                live.saved_line_ends.convert(text).into_owned()
-            }
-            _ => text.to_owned(),
-        };
-        on_disk(path, move |path| disk::write(path, &encoding.encode(&text)?)).await?;
-        if let Some(current) = current {
-            self.supersede(path, &current.text);
-        }
-        Ok(())
     }
 }
 

@@ -12,10 +12,12 @@ mod error;
 mod line_ends;
 mod live;
 mod merge;
+mod notices;
 mod path;
 mod project;
 mod search;
 mod walk;
+mod write;
 
 pub use apply::Applied;
 pub use change::{Change, FileChange};

@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::disk::{self, Saved};
 use crate::encoding::Encoding;
+use crate::notices::Notices;
 use crate::{
     EditorFiles, FileChange, FileError, FileProblem, LineEnds, Project, WorkspacePath, blocking,
 };
@@ -20,6 +21,7 @@ pub struct Workspace {
     project: Project,
     editor: Option<Arc<dyn EditorFiles>>,
     seen: Mutex<HashMap<PathBuf, Seen>>,
+    pub(crate) notices: Notices,
 }
 
 /// What reads have shown about one file.
@@ -77,7 +79,7 @@ impl From<Saved> for LiveText {
 
 impl Workspace {
     pub fn new(project: Project, editor: Option<Arc<dyn EditorFiles>>) -> Self {
-        Self { project, editor, seen: Mutex::default() }
+        Self { project, editor, seen: Mutex::default(), notices: Notices::default() }
     }
 
     pub fn project(&self) -> &Project {

@@ -1,0 +1,34 @@
+//! Sentences for the user, each given once in a session.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::Workspace;
+
+#[derive(Default)]
+pub(crate) struct Notices(Mutex<Vec<Notice>>);
+
+struct Notice {
+    text: String,
+    is_given: bool,
+}
+
+impl Workspace {
+    /// What the user has not been told yet.
+    pub fn take_notices(&self) -> Vec<String> {
+        let mut notices = self.notices.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = notices.iter_mut().filter(|notice| !notice.is_given);
+        new.map(|notice| {
+            notice.is_given = true;
+            notice.text.clone()
+        })
+        .collect()
+    }
+
+    pub fn notify_once(&self, text: impl Into<String>) {
+        let text = text.into();
+        let mut notices = self.notices.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if notices.iter().all(|notice| notice.text != text) {
+            notices.push(Notice { text, is_given: false });
+        }
+    }
+}
