@@ -50,7 +50,9 @@ impl Tool for WriteFile {
                 };
                 ("Rewrote", live.change_to(path, content)?)
             }
-            None => ("Created", FileChange { path, base: None, proposed: Some(content) }),
+            None => {
+                ("Created", FileChange { path, base: None, proposed: Some(content), style: None })
+            }
         };
         let report = format!("{verb} {}.", file.path);
         Ok(prepare_change(file, report, context))

@@ -76,7 +76,7 @@ fn rebase(file: FileChange, current: Option<String>) -> Result<FileChange, Apply
         (_, _, Some(current)) => Err(excerpt(current, Some(0..usize::MAX))),
     };
     match proposed {
-        Ok(proposed) => Ok(FileChange { path: file.path, base: current, proposed }),
+        Ok(proposed) => Ok(FileChange { base: current, proposed, ..file }),
         Err(current_lines) => Err(ApplyError::Conflict { path, current_lines }),
     }
 }

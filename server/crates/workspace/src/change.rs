@@ -1,6 +1,6 @@
 //! One value for preview and apply: the text that an edit started from, and the text it wants.
 
-use crate::WorkspacePath;
+use crate::{FileStyle, WorkspacePath};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -13,6 +13,8 @@ pub struct FileChange {
     pub path: WorkspacePath,
     pub base: Option<String>,
     pub proposed: Option<String>,
+    /// How to create the file if it is absent. Of a deleted file, how it was saved.
+    pub style: Option<FileStyle>,
 }
 
 impl From<FileChange> for Change {

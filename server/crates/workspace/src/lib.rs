@@ -16,6 +16,7 @@ mod notices;
 mod path;
 mod project;
 mod search;
+mod style;
 mod walk;
 mod write;
 
@@ -28,6 +29,7 @@ pub use live::{LiveText, Workspace};
 pub use path::{WorkspacePath, Zone};
 pub use project::{Project, project_root};
 pub use search::{Entry, EntryKind, Found, Listing, MatchedLine};
+pub use style::FileStyle;
 
 /// Runs disk work off the runtime's thread. A panic in `work` stays a panic of the caller.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

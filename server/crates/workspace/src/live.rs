@@ -52,7 +52,7 @@ impl LiveText {
     pub fn change_to(self, path: WorkspacePath, proposed: String) -> Result<FileChange, FileError> {
         self.check_writable(&path)?;
         self.encoding.encode(&proposed).map_err(|problem| FileError::new(&path, problem))?;
-        Ok(FileChange { path, base: Some(self.text), proposed: Some(proposed) })
+        Ok(FileChange { path, base: Some(self.text), proposed: Some(proposed), style: None })
     }
 
     pub(crate) fn check_writable(&self, path: &WorkspacePath) -> Result<(), FileError> {
