@@ -22,3 +22,4 @@ mod settings;
 mod slash_commands;
 mod stdio;
 mod streaming;
+mod typing;

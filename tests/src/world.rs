@@ -141,6 +141,24 @@ impl World {
         editor.handshake();
         editor
     }
+
+    /// As [`World::editor`], with `cowrite lsp` over the same buffers. The test is the parent of both.
+    #[track_caller]
+    pub fn linked_editor(&self, profile: Profile) -> Editor<'_> {
+        let editor = self.editor(profile);
+        editor.restart_lsp();
+        editor
+    }
+
+    /// As [`World::linked_editor`], under a parent process that no other editor shares.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn separate_editor(&self, profile: Profile) -> Editor<'_> {
+        let editor = Editor::spawn_separate(self, profile);
+        editor.handshake();
+        editor.restart_lsp();
+        editor
+    }
 }
 
 impl Default for World {

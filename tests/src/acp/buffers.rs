@@ -14,12 +14,20 @@ use super::{Profile, RpcError};
 
 pub(super) struct Buffers {
     profile: Profile,
-    open: HashMap<PathBuf, Buffer>,
+    pub(super) open: HashMap<PathBuf, Buffer>,
     /// The folders that the editor has open. Zed serves no file outside them.
     pub(super) roots: Vec<PathBuf>,
     /// While set, the editor has not noticed changes on disk.
     pub(super) is_lagging: bool,
     pub(super) format_on_save: Option<fn(&str) -> String>,
+    pub(super) planned_typing: Vec<PlannedTyping>,
+}
+
+/// Typing that lands just before the editor serves a request of `method`.
+pub(super) struct PlannedTyping {
+    pub(super) method: String,
+    pub(super) path: PathBuf,
+    pub(super) edit: Box<dyn FnOnce(&mut String) + Send>,
 }
 
 /// Its texts have LF line ends, whatever the file has.
@@ -27,15 +35,17 @@ pub(super) struct Buffers {
 pub(super) struct Buffer {
     pub(super) text: String,
     saved: String,
-    uses_crlf: bool,
+    pub(super) uses_crlf: bool,
+    pub(super) has_unreported_save: bool,
+    pub(super) has_unreported_reload: bool,
     /// What Zed last served to the agent. A write does not refresh it.
     snapshot: Option<String>,
 }
 
 impl Buffers {
     pub(super) fn new(profile: Profile) -> Buffers {
-        let (open, roots) = Default::default();
-        Buffers { profile, open, roots, is_lagging: false, format_on_save: None }
+        let (open, roots, planned_typing) = Default::default();
+        Buffers { profile, open, roots, is_lagging: false, format_on_save: None, planned_typing }
     }
 
     /// Opens the file if need be. A buffer with no unsaved text follows the disk.
@@ -47,6 +57,7 @@ impl Buffers {
         if let Some(text) = on_disk {
             buffer.uses_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
             buffer.text = text.replace("\r\n", "\n");
+            buffer.has_unreported_reload |= buffer.text != buffer.saved;
             buffer.saved = buffer.text.clone();
         }
         Ok(buffer)
@@ -59,7 +70,15 @@ impl Buffers {
         }
         store(path, &buffer.text.replace('\n', if buffer.uses_crlf { "\r\n" } else { "\n" }))?;
         buffer.saved = buffer.text.clone();
+        buffer.has_unreported_save = true;
         Ok(())
+    }
+
+    pub(super) fn type_as_planned(&mut self, method: &str) {
+        if let Some(index) = self.planned_typing.iter().position(|plan| plan.method == method) {
+            let PlannedTyping { path, edit, .. } = self.planned_typing.remove(index);
+            edit(&mut self.buffer(&path).expect("a text file").text);
+        }
     }
 
     pub(super) fn read(&mut self, params: &Value) -> Result<Value, RpcError> {
@@ -143,7 +162,7 @@ struct Edit<'a> {
 
 /// Applies the agent's edits of `snapshot` to the live text, as Zed does: with no notion of a
 /// conflict. An edit that both sides hold appears twice, and typing inside replaced text is lost.
-fn merge(snapshot: &str, live: &str, written: &str) -> String {
+pub(super) fn merge(snapshot: &str, live: &str, written: &str) -> String {
     let agents = edits(snapshot, written);
     let mut all = edits(snapshot, live);
     all.retain(|typed| {
@@ -176,16 +195,18 @@ fn edits<'a>(old: &str, new: &'a str) -> Vec<Edit<'a>> {
     changes
         .map(|change| {
             let range = bytes(&old_lines, change.old_range());
-            let (before, after) =
-                (&old[range.clone()], &new[bytes(&new_lines, change.new_range())]);
-            let head = shared_bytes(before.chars(), after.chars());
-            let tail = shared_bytes(before[head..].chars().rev(), after[head..].chars().rev());
-            Edit {
-                range: range.start + head..range.end - tail,
-                text: &after[head..after.len() - tail],
-            }
+            let new = &new[bytes(&new_lines, change.new_range())];
+            let (inner, text) = difference(&old[range.clone()], new);
+            Edit { range: range.start + inner.start..range.start + inner.end, text }
         })
         .collect()
+}
+
+/// The shortest range of `old`, with its replacement, that turns it into `new`.
+pub(super) fn difference<'a>(old: &str, new: &'a str) -> (Range<usize>, &'a str) {
+    let head = shared_bytes(old.chars(), new.chars());
+    let tail = shared_bytes(old[head..].chars().rev(), new[head..].chars().rev());
+    (head..old.len() - tail, &new[head..new.len() - tail])
 }
 
 fn shared_bytes(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {

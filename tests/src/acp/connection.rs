@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,8 +14,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::buffers::Buffers;
+use super::language_client::LanguageClient;
+use super::process::{Process, Started};
 use super::referee::Referee;
-use super::{Profile, permission, schema};
+use super::{Profile, lock, permission, schema};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -56,9 +58,9 @@ impl From<io::Error> for RpcError {
 
 pub(super) struct Connection {
     pub(super) profile: Profile,
-    child: Mutex<Child>,
+    child: Mutex<Process>,
     /// Locked before `state`, so that frames are recorded in the order in which they are sent.
-    stdin: Mutex<Option<ChildStdin>>,
+    stdin: Mutex<Option<Box<dyn Write + Send>>>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -66,6 +68,8 @@ pub(super) struct Connection {
 pub(super) struct State {
     pub(super) frames: Vec<Frame>,
     pub(super) buffers: Buffers,
+    pub(super) language_client: Option<LanguageClient>,
+    pub(super) workspace_edits: Vec<Value>,
     pub(super) stderr: String,
     /// Permission requests that the test has not taken yet.
     pub(super) permissions: Vec<Value>,
@@ -79,18 +83,18 @@ pub(super) struct State {
 }
 
 impl Connection {
-    pub(super) fn open(mut command: Command, profile: Profile) -> Arc<Connection> {
+    pub(super) fn open(agent: Started, profile: Profile) -> Arc<Connection> {
         schema::require();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().expect("the agent starts");
-        let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("two pipes");
+        let Started { process, stdin, stdout, stderr } = agent;
         let connection = Arc::new(Connection {
             profile,
-            stdin: Mutex::new(child.stdin.take()),
-            child: Mutex::new(child),
+            stdin: Mutex::new(Some(stdin)),
+            child: Mutex::new(process),
             state: Mutex::new(State {
                 frames: Vec::new(),
                 buffers: Buffers::new(profile),
+                language_client: None,
+                workspace_edits: Vec::new(),
                 stderr: String::new(),
                 permissions: Vec::new(),
                 allows_everything: false,
@@ -109,13 +113,17 @@ impl Connection {
             for_each_line(stdout, |line| this.receive(line));
             this.change(|state| state.has_hung_up = true);
         });
-        let this = Arc::clone(&connection);
+        connection.collect_stderr(stderr);
+        connection
+    }
+
+    pub(super) fn collect_stderr(self: &Arc<Self>, stderr: Box<dyn Read + Send>) {
+        let this = Arc::clone(self);
         thread::spawn(move || {
             for_each_line(stderr, |line| {
                 this.change(|state| state.stderr += &String::from_utf8_lossy(line));
             });
         });
-        connection
     }
 
     pub(super) fn pid(&self) -> u32 {
@@ -184,15 +192,14 @@ impl Connection {
 
     pub(super) fn kill(&self) {
         self.state().was_killed = true;
-        let mut child = lock(&self.child);
-        child.kill().and_then(|()| child.wait()).expect("the agent is our child");
+        lock(&self.child).kill();
     }
 
     /// Waits until the process has ended and all that it printed has been checked.
     #[track_caller]
     pub(super) fn wait_for_exit(&self) -> ExitStatus {
         self.wait("the agent to exit", |state| state.has_hung_up.then_some(()));
-        lock(&self.child).wait().expect("the agent is our child")
+        lock(&self.child).wait()
     }
 
     /// The exchange so far, for a person to read.
@@ -206,8 +213,13 @@ impl Connection {
         report + "--- stderr ---\n" + &state.stderr
     }
 
-    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let result = change(&mut self.state());
+    /// Changes the state, tells the language server of it, and wakes whoever waits.
+    pub(super) fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let state = &mut *self.state();
+        let result = change(state);
+        if let Some(client) = &mut state.language_client {
+            client.report(&mut state.buffers, false);
+        }
         self.changed.notify_all();
         result
     }
@@ -249,6 +261,7 @@ impl State {
     fn serve(&mut self, message: &Value, profile: Profile) -> Option<Result<Value, RpcError>> {
         let (_, method) = message.get("id").zip(message["method"].as_str())?;
         let params = &message["params"];
+        self.buffers.type_as_planned(method);
         match method {
             "fs/read_text_file" => Some(self.buffers.read(params)),
             "fs/write_text_file" => Some(self.buffers.write(params)),
@@ -273,19 +286,13 @@ fn for_each_line(pipe: impl Read, mut visit: impl FnMut(&[u8])) {
     }
 }
 
-/// A failed assertion poisons the lock, and the report is still wanted.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
     fn run_as_agent(script: &str) {
-        let mut command = Command::new("sh");
-        command.args(["-c", script]);
-        Connection::open(command, Profile::Plain).wait_for_exit();
+        let agent = Started::child(std::process::Command::new("sh").args(["-c", script]));
+        Connection::open(agent, Profile::Plain).wait_for_exit();
     }
 
     #[test]

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::Arc;
-use std::thread;
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
 
 use serde_json::{Value, json};
 
+use super::buffers::PlannedTyping;
 use super::connection::Connection;
+use super::process::{Parent, Process};
 use super::{Frame, Profile, RpcError, Sender, Session};
 use crate::World;
 
@@ -15,7 +17,10 @@ use crate::World;
 /// prints the frames and the agent's stderr.
 pub struct Editor<'w> {
     pub(super) connection: Arc<Connection>,
-    world: &'w World,
+    pub(super) world: &'w World,
+    pub(super) parent: Parent,
+    pub(super) language_server: Mutex<Option<Process>>,
+    pub(super) language_reader: Mutex<Option<JoinHandle<()>>>,
 }
 
 /// A request whose reply may not have come yet.
@@ -29,12 +34,19 @@ pub struct Pending {
 impl<'w> Editor<'w> {
     /// Starts the agent and sends nothing. Most tests want [`World::editor`].
     pub fn spawn(world: &'w World, profile: Profile) -> Editor<'w> {
-        let mut command = world.cowrite();
-        // Not the project: a session's folder must come from the protocol.
-        command.arg("acp").current_dir(world.home());
-        let connection = Connection::open(command, profile);
+        Editor::spawn_under(Parent::TestProcess, world, profile)
+    }
+
+    /// As [`Editor::spawn`], under a parent process that no other editor shares. Needs Unix.
+    pub fn spawn_separate(world: &'w World, profile: Profile) -> Editor<'w> {
+        Editor::spawn_under(Parent::own(world), world, profile)
+    }
+
+    fn spawn_under(parent: Parent, world: &'w World, profile: Profile) -> Editor<'w> {
+        let connection = Connection::open(parent.start(world, "acp"), profile);
         connection.state().buffers.roots.push(world.project());
-        Editor { connection, world }
+        let (language_server, language_reader) = Default::default();
+        Editor { connection, world, parent, language_server, language_reader }
     }
 
     /// Returns the result of `initialize`.
@@ -126,8 +138,24 @@ impl<'w> Editor<'w> {
     /// Changes a buffer and does not save it. The file need not exist.
     #[track_caller]
     pub fn edit<T>(&self, path: impl AsRef<Path>, edit: impl FnOnce(&mut String) -> T) -> T {
-        let mut state = self.connection.state();
-        edit(&mut state.buffers.buffer(&self.world.path(path)).expect("a text file").text)
+        let path = self.world.path(path);
+        self.connection.change(|it| edit(&mut it.buffers.buffer(&path).expect("a text file").text))
+    }
+
+    /// Changes a buffer once, just before the editor next serves `method` for either process.
+    pub fn type_before(
+        &self,
+        method: &str,
+        path: impl AsRef<Path>,
+        edit: impl FnOnce(&mut String) + Send + 'static,
+    ) {
+        let (method, path, edit) = (method.to_owned(), self.world.path(path), Box::new(edit));
+        self.connection.state().buffers.planned_typing.push(PlannedTyping { method, path, edit });
+    }
+
+    /// Drops what [`Editor::type_before`] has not typed yet.
+    pub fn forget_planned_typing(&self) {
+        self.connection.state().buffers.planned_typing.clear();
     }
 
     /// Types `typed` after the first `anchor` in a buffer. An empty anchor is the start.
@@ -141,7 +169,21 @@ impl<'w> Editor<'w> {
 
     #[track_caller]
     pub fn save(&self, path: impl AsRef<Path>) {
-        self.connection.state().buffers.save(&self.world.path(path)).expect("the buffer saves");
+        let path = self.world.path(path);
+        self.connection.change(|state| state.buffers.save(&path)).expect("the buffer saves");
+    }
+
+    /// Closes a buffer, and discards its unsaved text.
+    pub fn close(&self, path: impl AsRef<Path>) {
+        self.connection.change(|state| state.buffers.open.remove(&self.world.path(path)));
+    }
+
+    /// Reloads each buffer that has no unsaved text. Otherwise one reloads when it is next used.
+    pub fn notice_disk(&self) {
+        let paths: Vec<_> = self.connection.state().buffers.open.keys().cloned().collect();
+        for path in paths {
+            self.buffer(path);
+        }
     }
 
     pub fn format_on_save(&self, format: fn(&str) -> String) {
@@ -217,6 +259,7 @@ impl Drop for Editor<'_> {
         }
 
         let _cleanup = Cleanup(&self.connection);
+        self.kill_lsp();
         if !thread::panicking() {
             self.quit();
         }

@@ -7,12 +7,17 @@
 mod buffers;
 mod connection;
 mod editor;
+mod language_client;
+mod linked;
 mod permission;
+mod process;
 mod profile;
 mod referee;
 mod schema;
 mod session;
 mod transcript;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use connection::{Frame, RpcError, Sender};
 pub use editor::{Editor, Pending};
@@ -20,3 +25,8 @@ pub use permission::{Diff, Permission};
 pub use profile::Profile;
 pub use session::{Session, Turn};
 pub use transcript::{Entry, ToolCall};
+
+/// A failed assertion poisons the lock, and the report is still wanted.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

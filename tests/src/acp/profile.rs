@@ -43,6 +43,27 @@ impl Profile {
         })
     }
 
+    /// The parameters of the language server's `initialize`.
+    pub(super) fn lsp_params(self, root_uri: &str) -> Value {
+        let name = match self {
+            Profile::Zed => "Zed",
+            Profile::JetBrains => "IntelliJ IDEA",
+            Profile::CodeCompanion => "Neovim",
+            Profile::Plain => "plain",
+        };
+        // Neovim honours `documentChanges` without saying so.
+        let edits = match self {
+            Profile::CodeCompanion => json!({"resourceOperations": ["rename", "create", "delete"]}),
+            _ => json!({"documentChanges": true}),
+        };
+        json!({
+            "clientInfo": {"name": name},
+            "rootUri": root_uri,
+            "workspaceFolders": [{"uri": root_uri, "name": "project"}],
+            "capabilities": {"workspace": {"applyEdit": true, "workspaceEdit": edits}},
+        })
+    }
+
     pub(super) fn request(self, id: u64, method: &str, params: Value) -> Value {
         let mut request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
         if self == Profile::JetBrains {

@@ -10,6 +10,7 @@ use std::process::ExitStatus;
 use serde_json::{Value, json};
 
 use self::wire::Wire;
+pub(crate) use self::wire::read_frame;
 use crate::World;
 
 pub struct LspClient<'w> {

@@ -65,7 +65,7 @@ impl Drop for Wire {
     }
 }
 
-fn read_frame(stdout: &mut impl BufRead) -> Result<Value, String> {
+pub(crate) fn read_frame(stdout: &mut impl BufRead) -> Result<Value, String> {
     let mut header = String::new();
     for _ in 0..2 {
         stdout.read_line(&mut header).map_err(|error| error.to_string())?;
