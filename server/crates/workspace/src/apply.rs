@@ -1,17 +1,19 @@
-//! Applying an approved [`Change`]: each file is written once, to one place.
+//! Applying an approved [`Change`]: all of its files, or none.
 //!
-//! Under a lock per file, every file is read again and merged with what happened since the
-//! change was made. Writing starts only when all of them merge.
+//! Under a lock, every file is read again and merged with what happened since the change was made.
+//! Writing starts only when all of them merge and can be encoded. If a write still fails, the
+//! earlier ones are taken back. Deletions come last, so that a crash in a rename leaves both files.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-
-use tokio::sync::{Mutex as FileLock, OwnedMutexGuard};
-
+use crate::live::on_disk;
+use crate::lock::lock;
 use crate::merge::{excerpt, merge};
 use crate::write::Written;
-use crate::{ApplyError, Change, FileChange, Workspace, blocking};
+use crate::{
+    ApplyError, Change, FileChange, FileError, LiveText, Workspace, WorkspacePath, blocking, disk,
+};
+
+/// How often a write may lose the race against typing.
+const ATTEMPTS: usize = 8;
 
 /// What applying a change really did.
 #[derive(Debug)]
@@ -24,45 +26,119 @@ pub struct Applied {
     pub altered_by_editor: bool,
 }
 
+/// What happened to one file.
+struct Step {
+    file: FileChange,
+    is_altered: bool,
+    /// What a deleted file held on disk, which its buffer may differ from.
+    deleted_text: Option<String>,
+}
+
 impl Workspace {
     pub async fn apply(&self, change: &Change) -> Result<Applied, ApplyError> {
-        let paths: BTreeSet<&Path> = change.files.iter().map(|file| file.path.resolved()).collect();
-        let mut locks = Vec::new();
-        // In path order, so that two changes cannot wait for each other.
-        for path in paths {
-            locks.push(lock(path).await);
-        }
-
-        let mut plans = Vec::new();
-        for file in &change.files {
-            let current = self.read_if_exists(&file.path).await?;
-            if let Some(current) = &current {
-                current.check_writable(&file.path)?;
+        let _locks = lock(change).await;
+        if change.files.len() > 1 {
+            for file in &change.files {
+                self.plan(file).await?;
             }
-            let (owned, text) = (file.clone(), current.as_ref().map(|live| live.text.clone()));
-            plans.push((file, current, blocking(move || rebase(owned, text)).await?));
         }
 
-        let mut applied =
-            Applied { change: Change { files: vec![] }, merged: false, altered_by_editor: false };
-        for (approved, current, mut file) in plans {
-            applied.merged |= file.base != approved.base;
-            let written = match &file.proposed {
-                proposed if *proposed == file.base => Written::Exactly,
-                None => self.remove(&file.path, current.as_ref()).await?,
-                Some(text) => self.write(&file.path, current.as_ref(), text).await?,
+        let mut order: Vec<_> = change.files.iter().enumerate().collect();
+        order.sort_by_key(|(_, file)| file.proposed.is_none());
+        let (mut steps, mut new_folders) = (Vec::new(), Vec::new());
+        for (index, file) in order {
+            new_folders.push((&file.path, disk::missing_folders(&file.path)));
+            match self.commit(file).await {
+                Ok(step) => steps.push((index, step)),
+                Err(error) => return Err(self.roll_back(steps, &new_folders, error).await),
+            }
+        }
+
+        steps.sort_by_key(|(index, _)| *index);
+        let applied = Applied {
+            merged: steps.iter().any(|(index, step)| step.file.base != change.files[*index].base),
+            altered_by_editor: steps.iter().any(|(_, step)| step.is_altered),
+            change: Change { files: steps.into_iter().map(|(_, step)| step.file).collect() },
+        };
+        Ok(applied)
+    }
+
+    /// The file as it is now, and the change made to start from there, if it can be written.
+    async fn plan(&self, file: &FileChange) -> Result<(Option<LiveText>, FileChange), ApplyError> {
+        let current = self.read_if_exists(&file.path).await?;
+        let encoding = match &current {
+            Some(current) => current.check_writable(&file.path).map(|()| current.encoding)?,
+            None => file.style.unwrap_or_default().encoding,
+        };
+        let (file, text) = (file.clone(), current.as_ref().map(|live| live.text.clone()));
+        blocking(move || {
+            let file = rebase(file, text)?;
+            let encoded = encoding.encode(file.proposed.as_deref().unwrap_or_default());
+            encoded.map_err(|problem| FileError::new(&file.path, problem))?;
+            Ok((current, file))
+        })
+        .await
+    }
+
+    /// Plans afresh just before the write, since the user types on while other files are written.
+    async fn commit(&self, approved: &FileChange) -> Result<Step, ApplyError> {
+        let path = &approved.path;
+        for _ in 0..ATTEMPTS {
+            let (current, mut file) = self.plan(approved).await?;
+            let mut deleted_text = None;
+            let written = match (&file.proposed, &current, file.style) {
+                (proposed, ..) if *proposed == file.base => Written::Exactly,
+                (None, ..) => {
+                    (deleted_text, file.style) = on_disk(path, disk::read_styled).await?.unzip();
+                    self.remove(path, current.as_ref()).await?
+                }
+                // An editor would choose the encoding and the mode itself.
+                (Some(text), None, Some(style)) => {
+                    let text = text.clone();
+                    on_disk(path, move |path| disk::create(path, &text, style)).await?;
+                    Written::Exactly
+                }
+                (Some(text), ..) => self.write(path, current.as_ref(), text).await?,
             };
             match written {
-                Written::Exactly => {}
+                Written::Exactly => return Ok(Step { file, is_altered: false, deleted_text }),
                 Written::Altered(text) => {
-                    applied.altered_by_editor = true;
                     file.proposed = Some(text);
+                    return Ok(Step { file, is_altered: true, deleted_text });
                 }
-                Written::Moved => return Err(ApplyError::Deleted { path: file.path.to_string() }),
+                Written::Moved => {}
             }
-            applied.change.files.push(file);
         }
-        Ok(applied)
+        Err(ApplyError::Restless { path: path.to_string() })
+    }
+
+    /// Takes back each step as a change of its own, which keeps what was typed since.
+    async fn roll_back(
+        &self,
+        steps: Vec<(usize, Step)>,
+        new_folders: &[(&WorkspacePath, usize)],
+        cause: ApplyError,
+    ) -> ApplyError {
+        let mut stuck = Vec::new();
+        for (_, Step { file, deleted_text, .. }) in steps.into_iter().rev() {
+            if file.base == file.proposed {
+                continue;
+            }
+            let back =
+                FileChange { base: file.proposed, proposed: deleted_text.or(file.base), ..file };
+            if let Err(error) = self.commit(&back).await {
+                tracing::warn!(path = %back.path, %error, "could not take a write back");
+                stuck.push(back.path.to_string());
+            }
+        }
+        for &(path, count) in new_folders.iter().rev() {
+            // A folder that someone has put a file into stays.
+            let _ = on_disk(path, move |path| disk::remove_folders(path, count)).await;
+        }
+        if stuck.is_empty() {
+            return cause;
+        }
+        ApplyError::Partial { changed: stuck.join(", "), cause: Box::new(cause) }
     }
 }
 
@@ -79,17 +155,4 @@ fn rebase(file: FileChange, current: Option<String>) -> Result<FileChange, Apply
         Ok(proposed) => Ok(FileChange { base: current, proposed, ..file }),
         Err(current_lines) => Err(ApplyError::Conflict { path, current_lines }),
     }
-}
-
-/// The locks belong to the process, because its sessions can share files.
-async fn lock(path: &Path) -> OwnedMutexGuard<()> {
-    static LOCKS: Mutex<BTreeMap<PathBuf, Weak<FileLock<()>>>> = Mutex::new(BTreeMap::new());
-    let lock = {
-        let mut locks = LOCKS.lock().unwrap_or_else(PoisonError::into_inner);
-        locks.retain(|_, lock| lock.strong_count() > 0);
-        let lock = locks.get(path).and_then(Weak::upgrade).unwrap_or_default();
-        locks.insert(path.to_owned(), Arc::downgrade(&lock));
-        lock
-    };
-    lock.lock_owned().await
 }

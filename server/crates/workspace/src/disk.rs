@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 
 use crate::encoding::Encoding;
-use crate::{FileProblem, WorkspacePath};
+use crate::{FileProblem, FileStyle, LineEnds, WorkspacePath};
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
@@ -29,6 +29,16 @@ pub(crate) fn read_text(path: &WorkspacePath) -> Result<Option<Saved>, FileProbl
     };
     let (text, encoding) = Encoding::decode(&bytes)?;
     Ok(Some(Saved { text, encoding, read_only: metadata.permissions().readonly() }))
+}
+
+/// The saved text, and all else that [`create`] needs to make the same file.
+pub(crate) fn read_styled(
+    path: &WorkspacePath,
+) -> Result<Option<(String, FileStyle)>, FileProblem> {
+    let Some(Saved { text, encoding, .. }) = read_text(path)? else { return Ok(None) };
+    let (root, relative) = open_root(path)?;
+    let (mode, crlf) = (mode(&root.metadata(relative)?), LineEnds::of(&text) == LineEnds::CrLf);
+    Ok(Some((text, FileStyle { encoding, mode, crlf })))
 }
 
 pub(crate) fn read_bytes(
@@ -54,13 +64,26 @@ pub(crate) fn read_bytes(
 
 /// Replaces or creates the file in one step: a reader sees all of the old bytes or all of the new.
 pub(crate) fn write(path: &WorkspacePath, bytes: &[u8]) -> Result<(), FileProblem> {
+    put(path, bytes, None)
+}
+
+pub(crate) fn create(
+    path: &WorkspacePath,
+    text: &str,
+    style: FileStyle,
+) -> Result<(), FileProblem> {
+    put(path, &style.encode(text)?, style.mode)
+}
+
+fn put(path: &WorkspacePath, bytes: &[u8], mode: Option<u32>) -> Result<(), FileProblem> {
     static COUNTER: AtomicU64 = AtomicU64::new(0);
     create_parents(path)?;
     let (root, relative) = open_root(path)?;
     let count = COUNTER.fetch_add(1, Ordering::Relaxed);
     let temporary = relative.with_file_name(format!(".cowrite-{}-{count}", std::process::id()));
     let file = root.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?;
-    let written = fill(file, root.metadata(relative).ok(), bytes)
+    let written = set_mode(&file, mode)
+        .and_then(|()| fill(file, root.metadata(relative).ok(), bytes))
         .and_then(|()| root.rename(&temporary, &root, relative));
     if written.is_err() {
         let _ = root.remove_file(&temporary);
@@ -71,6 +94,20 @@ pub(crate) fn write(path: &WorkspacePath, bytes: &[u8]) -> Result<(), FileProble
 pub(crate) fn create_parents(path: &WorkspacePath) -> Result<(), FileProblem> {
     let (root, relative) = open_root(path)?;
     Ok(relative.parent().map_or(Ok(()), |parent| root.create_dir_all(parent))?)
+}
+
+/// How many folders a write would have to make.
+pub(crate) fn missing_folders(path: &WorkspacePath) -> usize {
+    path.resolved.ancestors().skip(1).take_while(|folder| !folder.exists()).count()
+}
+
+/// Removes those of the `count` folders above the file that are empty.
+pub(crate) fn remove_folders(path: &WorkspacePath, count: usize) -> Result<(), FileProblem> {
+    let (root, relative) = open_root(path)?;
+    for folder in relative.ancestors().skip(1).take(count) {
+        let _ = root.remove_dir(folder);
+    }
+    Ok(())
 }
 
 pub(crate) fn remove(path: &WorkspacePath) -> Result<(), FileProblem> {
@@ -100,4 +137,24 @@ fn fill(mut file: File, replaced: Option<Metadata>, bytes: &[u8]) -> io::Result<
     }
     file.write_all(bytes)?;
     file.sync_all()
+}
+
+#[cfg(unix)]
+fn mode(metadata: &Metadata) -> Option<u32> {
+    Some(cap_std::fs::MetadataExt::mode(metadata) & 0o777)
+}
+
+#[cfg(unix)]
+fn set_mode(file: &File, mode: Option<u32>) -> io::Result<()> {
+    mode.map_or(Ok(()), |mode| file.set_permissions(cap_std::fs::PermissionsExt::from_mode(mode)))
+}
+
+#[cfg(not(unix))]
+fn mode(_: &Metadata) -> Option<u32> {
+    None
+}
+
+#[cfg(not(unix))]
+fn set_mode(_: &File, _: Option<u32>) -> io::Result<()> {
+    Ok(())
 }

@@ -71,6 +71,13 @@ pub enum ApplyError {
     Deleted { path: String },
     #[error("The editor did not write {path}: {error}. Read the file before trying again.")]
     Editor { path: String, error: EditorError },
+    #[error("Nothing was written: {path} keeps changing. Try again when the typing pauses.")]
+    Restless { path: String },
+    #[error(
+        "The change failed halfway, and could not be taken back in {changed}. \
+         Read those files before trying again. Of the file that failed: {cause}"
+    )]
+    Partial { changed: String, cause: Box<ApplyError> },
     #[error("Not written: {0}")]
     File(#[from] FileError),
 }

@@ -11,6 +11,7 @@ mod encoding;
 mod error;
 mod line_ends;
 mod live;
+mod lock;
 mod merge;
 mod notices;
 mod path;

@@ -3,22 +3,26 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::encoding::Encoding;
+use crate::{FileProblem, LineEnds};
 
-/// A file's encoding, byte order mark and mode. Its serialized form is stored, and so a promise.
+/// A file's encoding, byte order mark, line ends and mode. Its serialized form is stored, and so a promise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileStyle {
     #[serde(serialize_with = "write_encoding", deserialize_with = "read_encoding")]
     pub(crate) encoding: Encoding,
     /// Unix permission bits. `None` leaves them to the umask.
     pub(crate) mode: Option<u32>,
+    /// Whether every line ends in CRLF, which a text that came from a buffer doesn't show.
+    #[serde(default)]
+    pub(crate) crlf: bool,
 }
 
 impl FileStyle {
     /// A new UTF-8 file that can be run.
-    pub const EXECUTABLE: Self = Self { encoding: Encoding::Utf8, mode: Some(0o755) };
+    pub const EXECUTABLE: Self = Self { encoding: Encoding::Utf8, mode: Some(0o755), crlf: false };
 
-    pub fn is_executable(self) -> bool {
-        self.mode.is_some_and(|mode| mode & 0o100 != 0)
+    pub(crate) fn encode(self, text: &str) -> Result<Vec<u8>, FileProblem> {
+        self.encoding.encode(&if self.crlf { LineEnds::CrLf.convert(text) } else { text.into() })
     }
 }
 
