@@ -47,6 +47,20 @@ pub enum FileProblem {
     Unencodable { encoding: &'static str, character: char },
     #[error("now leads somewhere else, because a symbolic link changed. Look at it again.")]
     Redirected,
+    #[error(
+        "differs between two editors, and Cowrite cannot tell which is this session's. \
+         Ask the user to save or close it in one of them."
+    )]
+    Ambiguous,
+    #[error(
+        "has unsaved edits and has also changed on disk, and a write would lose one of the two. \
+         Ask the user to reload or save it."
+    )]
+    Diverged,
+    #[error(
+        "has unsaved edits, so it cannot be deleted or renamed. Ask the user to save it first."
+    )]
+    Unsaved,
     #[error("could not be accessed: {0}.")]
     Io(io::Error),
 }
