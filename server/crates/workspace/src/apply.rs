@@ -143,7 +143,7 @@ impl Workspace {
 }
 
 /// The same change, made to start from `current`.
-fn rebase(file: FileChange, current: Option<String>) -> Result<FileChange, ApplyError> {
+pub(crate) fn rebase(file: FileChange, current: Option<String>) -> Result<FileChange, ApplyError> {
     let path = file.path.to_string();
     let proposed = match (&file.base, &file.proposed, &current) {
         (base, proposed, _) if *base == current || *proposed == current => Ok(proposed.clone()),
