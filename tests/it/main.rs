@@ -10,6 +10,7 @@ mod editors;
 mod files;
 mod graph_query;
 mod handshake;
+mod journal;
 mod lsp;
 mod mentions;
 mod modes;

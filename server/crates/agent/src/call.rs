@@ -59,6 +59,7 @@ pub(crate) async fn run(
         is_error,
     })));
     conversation.show(Event::CallUpdated { id, status, content });
+    conversation.show_notices();
     rejected
 }
 
@@ -118,7 +119,8 @@ async fn watch_run(
     cancel: &CancellationToken,
 ) -> Result<ToolOutput, ToolError> {
     let (output, live) = watch::channel(String::new());
-    let running = action(approval, Run { cancelled: cancel.clone(), output });
+    let running =
+        action(approval, Run { session: gate.session.clone(), cancelled: cancel.clone(), output });
     let abandoned = async {
         cancel.cancelled().await;
         sleep(STOP_WITHIN).await;

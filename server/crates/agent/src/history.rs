@@ -58,7 +58,7 @@ impl History {
                 ..
             }) => self.open_calls.retain(|open| *open != id),
             Entry::Event(Event::Title(_)) => self.has_title = true,
-            Entry::Event(_) | Entry::Choices(_) => {}
+            _ => {}
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod agent;
 mod call;
+mod changed;
 mod choices;
 mod commands;
 mod error;
@@ -13,6 +14,7 @@ mod gate;
 mod history;
 mod host;
 mod log;
+mod markdown;
 mod mention;
 mod policy;
 mod prompt;
@@ -21,6 +23,7 @@ mod session;
 mod store;
 mod system_prompt;
 mod tool;
+mod trail;
 mod turn;
 
 pub use agent::{Agent, Folders};
@@ -31,8 +34,10 @@ pub use cowrite_providers::{Effort, Part, ToolSpec};
 pub use error::AgentError;
 pub use event::{CallContent, CallId, CallStatus, CallSummary, Event, Location, ToolKind};
 pub use host::{Answer, Host, PermissionRequest};
+pub use markdown::fenced;
 pub use prompt::PromptBlock;
 pub use session::Session;
 pub use store::{SessionId, SessionPage, SessionSummary};
 pub use tool::{Prepared, Run, Tool, ToolContext, ToolError, ToolOutput, parse_arguments};
+pub use trail::Seen;
 pub use turn::Stop;

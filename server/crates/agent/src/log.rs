@@ -10,11 +10,13 @@ use std::sync::Arc;
 
 use cowrite_config::Mode;
 use cowrite_providers::{Message, ToolSpec};
+use cowrite_workspace::Step;
 use serde::{Deserialize, Serialize};
 
 use crate::choices::Choices;
 use crate::error::AgentError;
 use crate::event::Event;
+use crate::trail::Sighting;
 
 const FORMAT: u32 = 1;
 
@@ -46,6 +48,18 @@ pub(crate) enum Entry {
     Truncate {
         keep: usize,
     },
+    /// A prompt for the model begins, after this many messages.
+    Turn {
+        title: String,
+        messages: usize,
+    },
+    /// The turn at this index, and all after it, can no longer be returned to.
+    Rewound {
+        turn: usize,
+    },
+    /// The model has seen a file's text.
+    Seen(Sighting),
+    Journal(Step),
 }
 
 pub(crate) struct Log {

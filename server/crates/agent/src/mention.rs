@@ -41,6 +41,11 @@ pub(crate) async fn expand(blocks: &[PromptBlock], session: &Shared) -> Expanded
                 let label = label(uri, session);
                 name_in(&mut sentence, &label);
                 expanded.parts.push(attachment(&label, text));
+                if let Some(FileUri { path, lines: None }) = FileUri::parse(uri)
+                    && let Ok(path) = session.workspace.project().resolve(&path.to_string_lossy())
+                {
+                    session.recorder.note_seen(&path, text);
+                }
             }
             PromptBlock::Link { uri, name } => {
                 let label = label(uri, session);
@@ -94,6 +99,7 @@ async fn follow(uri: &str, session: &Shared) -> Result<Option<String>, String> {
         return Ok(None);
     }
     let live = session.workspace.read(&path).await.map_err(|error| error.to_string())?;
+    session.recorder.note_seen(&path, &live.text);
     excerpt(&live.text, lines).map(Some)
 }
 

@@ -1,15 +1,20 @@
 //! The one way that anything happens in a session: it is stored, then shown.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cowrite_workspace::WorkspacePath;
 
 use crate::error::AgentError;
 use crate::event::Event;
 use crate::host::Host;
 use crate::log::{Entry, Log};
+use crate::trail::{Sighting, Trail, fingerprint};
 
 pub(crate) struct Recorder {
     log: Mutex<Log>,
+    trail: Mutex<Trail>,
     pub(crate) host: Arc<dyn Host>,
     last_id: AtomicU64,
 }
@@ -26,7 +31,14 @@ impl Recorder {
             Entry::Event(Event::CallStarted { id, .. }) => Some(id.0),
             _ => None,
         });
-        Self { log: Mutex::new(log), host, last_id: AtomicU64::new(ids.max().unwrap_or(0)) }
+        let mut trail = Trail::default();
+        earlier.iter().for_each(|entry| trail.apply(entry));
+        Self {
+            log: Mutex::new(log),
+            trail: Mutex::new(trail),
+            host,
+            last_id: AtomicU64::new(ids.max().unwrap_or(0)),
+        }
     }
 
     /// A number for a new message or call.
@@ -46,6 +58,17 @@ impl Recorder {
         if let Err(error) = self.log().append(entry) {
             tracing::warn!(%error, "cannot write the session log");
         }
+        self.trail().apply(entry);
+    }
+
+    pub(crate) fn note_seen(&self, path: &WorkspacePath, text: &str) {
+        let (path, fingerprint) = (path.resolved().into(), Some(fingerprint(text)));
+        self.record(&Entry::Seen(Sighting { path, fingerprint }));
+    }
+
+    /// The model knows that its copy of the file is out of date.
+    pub(crate) fn forget_seen(&self, path: &Path) {
+        self.record(&Entry::Seen(Sighting { path: path.into(), fingerprint: None }));
     }
 
     /// Fails unless everything recorded has been written.
@@ -62,6 +85,10 @@ impl Recorder {
 
     pub(crate) fn release(&self) {
         self.log().release();
+    }
+
+    pub(crate) fn trail(&self) -> MutexGuard<'_, Trail> {
+        self.trail.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {

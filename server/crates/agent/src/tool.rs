@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use cowrite_config::Settings;
 use cowrite_providers::{Part, ToolSpec};
 use cowrite_shell::CommandLine;
-use cowrite_workspace::{Change, Project, Workspace, WorkspacePath};
+use cowrite_workspace::{Applied, Change, FileChange, Project, Step, Workspace, WorkspacePath};
 use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -18,6 +18,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::event::CallSummary;
 use crate::gate::{Approval, Gate};
+use crate::log::Entry;
+use crate::session::Shared;
+use crate::trail::Seen;
 
 /// How much of a running tool's output the user sees, from its end.
 const PROGRESS_BYTES: usize = 4096;
@@ -53,6 +56,15 @@ impl ToolContext {
 
     pub fn settings(&self) -> &Settings {
         &self.gate.session.settings
+    }
+
+    /// Records that the call's result shows the model this text of a file, or a part of it.
+    pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
+        self.gate.session.recorder.note_seen(path, text);
+    }
+
+    pub fn seen(&self, path: &WorkspacePath, text: &str) -> Seen {
+        self.gate.session.recorder.trail().seen(path.resolved(), text)
     }
 
     /// Resolves a path to read, asking the user first if it lies outside the project.
@@ -126,11 +138,38 @@ impl Prepared {
 
 /// What an approved call may use while it runs.
 pub struct Run {
+    pub(crate) session: Arc<Shared>,
     pub(crate) cancelled: CancellationToken,
     pub(crate) output: watch::Sender<String>,
 }
 
 impl Run {
+    /// Writes an approved change, and enters it in the journal.
+    pub async fn apply(&self, change: &Change) -> Result<Applied, ToolError> {
+        let Shared { workspace, recorder, .. } = &*self.session;
+        let applied = workspace.apply(change).await?;
+        let (turn, edits) = (recorder.trail().turn_number, applied.edits(change));
+        if !edits.is_empty() {
+            recorder.record(&Entry::Journal(Step::Changed { turn, edits }));
+        }
+        // The model knows the result of its edit as far as it knew the text before.
+        for FileChange { path, base, proposed, .. } in &change.files {
+            let knew =
+                |base: &String| recorder.trail().seen(path.resolved(), base) == Seen::Current;
+            match proposed {
+                Some(text) if base.as_ref().is_none_or(knew) => recorder.note_seen(path, text),
+                Some(_) => {}
+                None => recorder.forget_seen(path.resolved()),
+            }
+        }
+        Ok(applied)
+    }
+
+    /// Records that the model knows this text of a file, having written all of it.
+    pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
+        self.session.recorder.note_seen(path, text);
+    }
+
     /// Once this fires, the call has a moment to stop cleanly before its future is dropped.
     pub fn cancelled(&self) -> &CancellationToken {
         &self.cancelled

@@ -4,17 +4,12 @@ use cowrite_agent::{Prepared, ToolContext, ToolOutput};
 use cowrite_workspace::FileChange;
 
 /// `report` says what the change did, once it is written.
-pub(crate) fn prepare_change(
-    file: FileChange,
-    mut report: String,
-    context: &ToolContext,
-) -> Prepared {
+pub(crate) fn prepare_change(file: FileChange, mut report: String, _: &ToolContext) -> Prepared {
     if file.base == file.proposed {
         return Prepared::done(ToolOutput::text(format!("{} already has that text.", file.path)));
     }
-    let workspace = context.workspace().clone();
-    Prepared::change(file.into(), move |change, _| async move {
-        let applied = workspace.apply(&change).await?;
+    Prepared::change(file.into(), move |change, run| async move {
+        let applied = run.apply(&change).await?;
         if applied.merged {
             report += " Other lines changed in the meantime, and were kept.";
         }

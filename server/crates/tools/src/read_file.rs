@@ -69,6 +69,7 @@ impl Tool for ReadFile {
         };
         let limit = limit.map_or(DEFAULT_LINES, NonZeroUsize::get);
         let mut text = window(&live.text, offset.unwrap_or(1).max(1), limit)?;
+        context.note_seen(&path, &live.text);
         if live.is_unsaved {
             text += "[This includes unsaved edits, which commands don't see.]\n";
         }

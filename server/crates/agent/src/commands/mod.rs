@@ -1,6 +1,7 @@
 //! Slash commands: prompts that Cowrite answers itself, with no model request.
 
 mod choose;
+mod journal;
 
 use futures::future::BoxFuture;
 
@@ -30,7 +31,19 @@ const HELP: Command = Command {
     run: |_, _| Box::pin(async { Ok(help()) }),
 };
 
-const COMMANDS: &[Command] = &[HELP, choose::MODEL, choose::MODE, choose::EFFORT];
+const COMMANDS: &[Command] = &[
+    HELP,
+    choose::MODEL,
+    choose::MODE,
+    choose::EFFORT,
+    journal::DIFF,
+    journal::UNDO,
+    journal::REDO,
+    journal::CHECKPOINT,
+    journal::CHECKPOINTS,
+    journal::RESTORE,
+    journal::REWIND,
+];
 
 pub(crate) fn available() -> Vec<CommandInfo> {
     COMMANDS.iter().map(|command| command.info).collect()

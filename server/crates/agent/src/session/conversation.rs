@@ -14,7 +14,7 @@ use crate::log::Entry;
 use crate::prompt::{self, PromptBlock};
 use crate::recorder::Recorder;
 use crate::turn::{self, Stop};
-use crate::{commands, mention};
+use crate::{changed, commands, mention};
 
 pub(crate) struct Conversation {
     pub(crate) shared: Arc<Shared>,
@@ -71,6 +71,11 @@ impl Conversation {
         self.show(Event::Notice { message: self.shared.recorder.next_id(), text: text.into() });
     }
 
+    /// Shows what the workspace has to tell the user.
+    pub(crate) fn show_notices(&mut self) {
+        self.shared.workspace.take_notices().into_iter().for_each(|notice| self.notice(notice));
+    }
+
     /// However the turn ends, the conversation is valid afterwards.
     pub(super) async fn answer(
         &mut self,
@@ -115,12 +120,19 @@ impl Conversation {
             self.shared.reload_models()?;
             self.provider_failed = false;
         }
+        let messages = self.history.messages.len();
+        self.record(Entry::Turn { title: prompt::title(&blocks), messages });
         let shared = self.shared.clone();
-        let Some(expanded) = cancel.run_until_cancelled(mention::expand(&blocks, &shared)).await
-        else {
+        let context = async {
+            let mut expanded = mention::expand(&blocks, &shared).await;
+            expanded.parts.extend(changed::note(&shared).await);
+            expanded
+        };
+        let Some(expanded) = cancel.run_until_cancelled(context).await else {
             return Ok(Stop::Cancelled);
         };
         expanded.problems.into_iter().for_each(|problem| self.notice(problem));
+        self.show_notices();
         turn::run(self, expanded.parts, cancel).await
     }
 

@@ -1,0 +1,90 @@
+//! What a session remembers of files: the texts that the model has seen, the journal of its
+//! changes, and where each prompt began. Like the history, it is a fold over log entries.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use cowrite_workspace::{Journal, LineEnds, StateId};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::log::Entry;
+
+/// How a file's text relates to what the model has seen of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seen {
+    Never,
+    Stale,
+    Current,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Sighting {
+    pub(crate) path: PathBuf,
+    /// None once the model has been told that its copy is out of date.
+    pub(crate) fingerprint: Option<u64>,
+}
+
+/// A place that `/rewind` can return to: just before a prompt.
+#[derive(Clone, Debug)]
+pub(crate) struct TurnStart {
+    pub(crate) title: String,
+    pub(crate) messages: usize,
+    pub(crate) state: StateId,
+    sightings: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Trail {
+    pub(crate) journal: Journal,
+    pub(crate) turns: Vec<TurnStart>,
+    /// Counts rewound turns too, so that it never repeats.
+    pub(crate) turn_number: u64,
+    sightings: Vec<Sighting>,
+}
+
+impl Trail {
+    pub(crate) fn apply(&mut self, entry: &Entry) {
+        match entry {
+            Entry::Seen(sighting) => self.sightings.push(sighting.clone()),
+            Entry::Journal(step) => self.journal.apply(step.clone()),
+            Entry::Turn { title, messages } => {
+                self.turn_number += 1;
+                self.turns.push(TurnStart {
+                    title: title.clone(),
+                    messages: *messages,
+                    state: self.journal.head(),
+                    sightings: self.sightings.len(),
+                });
+            }
+            Entry::Rewound { turn } => {
+                if let Some(start) = self.turns.get(*turn) {
+                    self.sightings.truncate(start.sightings);
+                    self.turns.truncate(*turn);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn seen(&self, path: &Path, text: &str) -> Seen {
+        match self.sightings.iter().rfind(|sighting| sighting.path == path) {
+            None => Seen::Never,
+            Some(sighting) if sighting.fingerprint == Some(fingerprint(text)) => Seen::Current,
+            Some(_) => Seen::Stale,
+        }
+    }
+
+    /// The files that the model believes it knows, latest first.
+    pub(crate) fn believed(&self) -> impl Iterator<Item = &Sighting> {
+        let mut paths = HashSet::new();
+        let latest =
+            self.sightings.iter().rev().filter(move |sighting| paths.insert(&sighting.path));
+        latest.filter(|sighting| sighting.fingerprint.is_some())
+    }
+}
+
+/// Ignores line ends, which differ between an editor's view of a file and the disk's.
+pub(crate) fn fingerprint(text: &str) -> u64 {
+    xxh3_64(LineEnds::Lf.convert(text).as_bytes())
+}

@@ -1,0 +1,164 @@
+//! The journal: every change that the agent made, as a tree of states to move between.
+//!
+//! A change makes a child of the current state. Undo, redo, restore and rewind are all one
+//! operation: the [`Journal::route`] to another state, merged into the files as they are now.
+//! The journal is a fold over [`Step`]s, which its owner stores: add to them, never rename.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::FileStyle;
+
+/// The default is the state before any change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StateId(usize);
+
+/// What the agent did to one file. `None` stands for an absent file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// What the editor's formatter made of `after`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formatted: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub style: Option<FileStyle>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Changed {
+        turn: u64,
+        edits: Vec<Edit>,
+    },
+    /// A move that a redo can take back.
+    Moved(StateId),
+    Redone,
+    Checkpoint(String),
+}
+
+/// An edit on the way to another state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Leg {
+    pub edit: Edit,
+    pub backwards: bool,
+}
+
+struct State {
+    parent: StateId,
+    turn: u64,
+    edits: Vec<Edit>,
+}
+
+#[derive(Default)]
+pub struct Journal {
+    /// State `n` is at index `n - 1`, so a parent's id is always less than its child's.
+    states: Vec<State>,
+    head: StateId,
+    left: Vec<StateId>,
+    checkpoints: Vec<(String, StateId)>,
+}
+
+impl Journal {
+    pub fn apply(&mut self, step: Step) {
+        match step {
+            Step::Changed { turn, edits } => {
+                self.states.push(State { parent: self.head, turn, edits });
+                self.head = StateId(self.states.len());
+                self.left.clear();
+            }
+            Step::Moved(to) if to != self.head && to.0 <= self.states.len() => {
+                self.left.push(std::mem::replace(&mut self.head, to));
+            }
+            Step::Moved(_) => {}
+            Step::Redone => self.head = self.left.pop().unwrap_or(self.head),
+            Step::Checkpoint(name) => {
+                self.checkpoints.retain(|(other, _)| *other != name);
+                self.checkpoints.push((name, self.head));
+            }
+        }
+    }
+
+    pub fn head(&self) -> StateId {
+        self.head
+    }
+
+    /// Oldest first.
+    pub fn checkpoints(&self) -> &[(String, StateId)] {
+        &self.checkpoints
+    }
+
+    /// The state before the latest turn whose changes still stand.
+    pub fn undo_target(&self) -> Option<StateId> {
+        let turn = self.state(self.head)?.turn;
+        let mut target = self.head;
+        while let Some(state) = self.state(target).filter(|state| state.turn == turn) {
+            target = state.parent;
+        }
+        Some(target)
+    }
+
+    pub fn redo_target(&self) -> Option<StateId> {
+        self.left.last().copied()
+    }
+
+    /// Back to the common ancestor, then forward to `target`.
+    pub fn route(&self, target: StateId) -> Vec<Leg> {
+        let (mut from, mut to) = (self.head, target);
+        let (mut back, mut forward) = (Vec::new(), Vec::new());
+        while let Some(state) = self.state(from.max(to)).filter(|_| from != to) {
+            let backwards = from > to;
+            let (end, legs) =
+                if backwards { (&mut from, &mut back) } else { (&mut to, &mut forward) };
+            legs.extend(state.edits.iter().rev().map(|edit| Leg { edit: edit.clone(), backwards }));
+            *end = state.parent;
+        }
+        back.extend(forward.into_iter().rev());
+        back
+    }
+
+    fn state(&self, id: StateId) -> Option<&State> {
+        self.states.get(id.0.checked_sub(1)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn changed(turn: u64, name: &str) -> Step {
+        let edit =
+            Edit { path: name.into(), before: None, after: None, formatted: None, style: None };
+        Step::Changed { turn, edits: vec![edit] }
+    }
+
+    fn route(journal: &Journal, target: StateId) -> String {
+        let leg = |leg: &Leg| {
+            format!("{}{}", if leg.backwards { '-' } else { '+' }, leg.edit.path.display())
+        };
+        journal.route(target).iter().map(leg).collect()
+    }
+
+    #[test]
+    fn a_route_crosses_from_one_branch_to_another() {
+        let mut journal = Journal::default();
+        for step in
+            [changed(1, "a"), changed(2, "b"), changed(2, "c"), Step::Checkpoint("x".into())]
+        {
+            journal.apply(step);
+        }
+        let before_turn = journal.undo_target().unwrap();
+        assert_eq!(route(&journal, before_turn), "-c-b");
+
+        journal.apply(Step::Moved(before_turn));
+        assert_eq!(route(&journal, journal.redo_target().unwrap()), "+b+c");
+
+        journal.apply(changed(3, "d"));
+        assert_eq!(journal.redo_target(), None);
+        assert_eq!(route(&journal, journal.checkpoints()[0].1), "-d+b+c");
+        assert_eq!(route(&journal, StateId::default()), "-d-a");
+    }
+}
