@@ -7,7 +7,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::json;
 use ts_rs::TS;
 
-use crate::acp;
+use crate::{acp, link};
 
 #[derive(Default)]
 struct Generated {
@@ -28,6 +28,11 @@ impl Generated {
 fn generated_files_are_current() {
     let mut all = Generated::default();
     all.add::<acp::PermissionMeta>();
+    all.add::<link::Greeting>();
+    all.add::<link::EditorIdentity>();
+    all.add::<link::Request>();
+    all.add::<link::Reply>();
+    all.add::<link::OpenBuffer>();
 
     let schema = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -5,3 +5,4 @@
 pub mod acp;
 #[cfg(test)]
 mod generate;
+pub mod link;

@@ -11,6 +11,7 @@ mod encoding;
 mod error;
 mod journal;
 mod line_ends;
+pub mod link;
 mod live;
 mod lock;
 mod merge;
