@@ -1,8 +1,10 @@
 //! `cowrite lsp`
 
+use std::path::Path;
+
 use cowrite_config::Dirs;
 use cowrite_lsp::{Ending, Options};
-use tokio::io::{stdin, stdout};
+use cowrite_workspace::link;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -13,8 +15,11 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(_: &Arguments) -> anyhow::Result<()> {
     // With no home folder there is no cache, which only costs time.
-    let options = Options { cache_dir: Dirs::discover().ok().map(|dirs| dirs.cache()) };
-    match super::serve(cowrite_lsp::serve(stdin(), stdout(), options))?? {
+    let cache_dir = Dirs::discover().ok().map(|dirs| dirs.cache());
+    let home = std::env::var_os("COWRITE_HOME").filter(|home| !home.is_empty());
+    let options =
+        Options { cache_dir, link_folder: Some(link::folder(home.as_deref().map(Path::new))) };
+    match super::serve(cowrite_lsp::serve(options))?? {
         Ending::Orderly => Ok(()),
         Ending::ExitWithoutShutdown => anyhow::bail!("the editor sent `exit` before `shutdown`"),
     }

@@ -88,7 +88,7 @@ impl LanguageServer for Adapter {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.enqueue(Event::ChangedOnDisk(vec![params.text_document.uri]));
+        self.enqueue(Event::Saved(params.text_document.uri));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {

@@ -5,12 +5,17 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
+use lsp_types::{
+    DidChangeTextDocumentParams, TextDocumentContentChangeEvent, TextDocumentItem, Url,
+};
 use ropey::Rope;
+use tokio::sync::Mutex;
 
 use crate::encoding::Encoding;
 use crate::folders::real_path;
+use crate::link::{Dialect, Saved};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Document {
@@ -19,32 +24,52 @@ pub(crate) struct Document {
     /// With symlinks resolved. A buffer such as `untitled:1` has none.
     pub(crate) path: Option<PathBuf>,
     pub(crate) version: i32,
+    /// Unlike `version`, it never repeats, in this document or another.
+    pub(crate) revision: u64,
     pub(crate) text: Rope,
+    pub(crate) saved: Saved,
+    /// Held by the agent's edit that the editor has yet to settle.
+    pub(crate) edit_turn: Arc<Mutex<()>>,
 }
 
 impl Document {
+    fn new(uri: Url, version: i32, revision: u64, text: Rope) -> Self {
+        let path = real_path(&uri);
+        let saved = path.as_ref().map(|path| Saved::at_open(path, &text)).unwrap_or_default();
+        Self { uri, path, version, revision, text, saved, edit_turn: Arc::default() }
+    }
+
+    fn catch_up_with_disk(&mut self, dialect: Dialect) {
+        if let Some(path) = &self.path {
+            self.saved.catch_up(path, &self.text, dialect);
+        }
+    }
+
     /// Applies `changes` in order; each one's range refers to the text that the last one left.
-    pub(crate) fn apply(
+    /// Gives the text after each.
+    fn apply(
         &mut self,
         version: i32,
         changes: &[TextDocumentContentChangeEvent],
         encoding: Encoding,
-    ) {
+    ) -> Vec<Rope> {
         if version < self.version {
             // The editor's buffer has the change all the same, so it must not be dropped.
             tracing::warn!("{} went back from version {} to {version}", self.uri, self.version);
         }
         self.version = version;
-        for change in changes {
+        let step = |change: &TextDocumentContentChangeEvent| {
             let Some(range) = change.range else {
                 self.text = Rope::from_str(&change.text);
-                continue;
+                return self.text.clone();
             };
             let start = encoding.char_index(&self.text, range.start);
             let end = encoding.char_index(&self.text, range.end);
             self.text.remove(start.min(end)..start.max(end));
             self.text.insert(start.min(end), &change.text);
-        }
+            self.text.clone()
+        };
+        changes.iter().map(step).collect()
     }
 }
 
@@ -53,18 +78,41 @@ pub(crate) struct Documents {
     by_uri: HashMap<Url, Document>,
     /// Through symlinks, one file can be open under several names. The last opened comes last.
     uris_by_path: HashMap<PathBuf, Vec<Url>>,
+    last_revision: u64,
 }
 
 impl Documents {
     pub(crate) fn open(&mut self, item: TextDocumentItem) -> &Document {
         let TextDocumentItem { uri, version, text, .. } = item;
         self.close(&uri);
-        let path = real_path(&uri);
-        if let Some(path) = &path {
+        self.last_revision += 1;
+        let document = Document::new(uri.clone(), version, self.last_revision, text.into());
+        if let Some(path) = &document.path {
             self.uris_by_path.entry(path.clone()).or_default().push(uri.clone());
         }
-        let document = Document { uri: uri.clone(), path, version, text: Rope::from_str(&text) };
         self.by_uri.entry(uri).or_insert(document)
+    }
+
+    /// Gives the document, and its text after each change. None if it is not open.
+    pub(crate) fn change(
+        &mut self,
+        params: &DidChangeTextDocumentParams,
+        encoding: Encoding,
+        dialect: Dialect,
+    ) -> Option<(&Document, Vec<Rope>)> {
+        let document = self.by_uri.get_mut(&params.text_document.uri)?;
+        self.last_revision += 1;
+        document.revision = self.last_revision;
+        document.catch_up_with_disk(dialect);
+        let steps = document.apply(params.text_document.version, &params.content_changes, encoding);
+        document.catch_up_with_disk(dialect);
+        Some((document, steps))
+    }
+
+    pub(crate) fn save(&mut self, uri: &Url) {
+        if let Some(document) = self.by_uri.get_mut(uri) {
+            document.saved = Saved::at_save(&document.text);
+        }
     }
 
     pub(crate) fn close(&mut self, uri: &Url) -> Option<Document> {
@@ -84,8 +132,12 @@ impl Documents {
         self.by_uri.get(uri)
     }
 
-    pub(crate) fn get_mut(&mut self, uri: &Url) -> Option<&mut Document> {
-        self.by_uri.get_mut(uri)
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.uris_by_path.keys().map(PathBuf::as_path)
+    }
+
+    pub(crate) fn all_at(&self, path: &Path) -> impl Iterator<Item = &Document> {
+        self.uris_by_path.get(path).into_iter().flatten().filter_map(|uri| self.get(uri))
     }
 
     pub(crate) fn at(&self, path: &Path) -> Option<&Document> {
@@ -111,7 +163,7 @@ mod tests {
         new: &str,
     ) -> String {
         let uri = Url::parse("untitled:1").unwrap();
-        let mut document = Document { uri, path: None, version: 0, text: text.into() };
+        let mut document = Document::new(uri, 0, 0, text.into());
         let range = Some(Range::new(Position::new(from.0, from.1), Position::new(to.0, to.1)));
         let change = TextDocumentContentChangeEvent { range, range_length: None, text: new.into() };
         document.apply(1, &[change], encoding);

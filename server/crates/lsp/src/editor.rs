@@ -4,10 +4,11 @@
 //! and tower-lsp panics when the reply to a dropped request arrives.
 
 use lsp_types::notification::{DidChangeWatchedFiles, Notification};
-use lsp_types::{MessageType, Registration};
+use lsp_types::{MessageType, Registration, WorkspaceEdit};
 use serde_json::json;
 use tower_lsp::Client;
 
+#[derive(Clone)]
 pub(crate) struct Editor {
     client: Client,
 }
@@ -29,6 +30,24 @@ impl Editor {
                 tracing::debug!("the editor did not refresh its lenses: {error}");
             }
         });
+    }
+
+    /// Sends `edit`. The future gives the editor's reason, if it declines.
+    pub(crate) fn apply_edit(
+        &self,
+        edit: WorkspaceEdit,
+    ) -> impl Future<Output = Result<(), String>> + use<> {
+        let client = self.client.clone();
+        let call = tokio::spawn(async move { client.apply_edit(edit).await });
+        async move {
+            match call.await.map_err(|error| error.to_string())? {
+                Ok(answer) if answer.applied => Ok(()),
+                Ok(answer) => {
+                    Err(answer.failure_reason.unwrap_or_else(|| "it gave no reason".into()))
+                }
+                Err(error) => Err(error.message.into()),
+            }
+        }
     }
 
     /// Asks to hear of changes on disk, and calls `accepted` if the editor agrees.

@@ -49,6 +49,18 @@ impl Encoding {
         text.line_to_char(position.line as usize) + column
     }
 
+    /// The position of the character at `index`.
+    pub(crate) fn position_at(self, text: &Rope, index: usize) -> Position {
+        let line = text.char_to_line(index);
+        let before = text.slice(text.line_to_char(line)..index);
+        let column = match self {
+            Self::Utf8 => before.len_bytes(),
+            Self::Utf16 => before.len_utf16_cu(),
+            Self::Utf32 => before.len_chars(),
+        };
+        Position::new(line as u32, column as u32)
+    }
+
     /// `position` as the graph takes it: a line, and a column in bytes.
     pub(crate) fn line_and_byte(self, text: &Rope, position: Position) -> (u32, u32) {
         let index = self.char_index(text, position);

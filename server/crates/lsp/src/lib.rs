@@ -8,7 +8,7 @@
 //!
 //! Every arrow keeps message order, so a request sees exactly the changes sent before it. The main
 //! loop never waits for the index, so the documents are current however long a build takes.
-//! Only `transport`, `adapter` and `editor` know tower-lsp.
+//! Only `transport`, `adapter` and `editor` know tower-lsp. `link` serves the documents to agents.
 
 mod adapter;
 mod documents;
@@ -18,6 +18,8 @@ mod features;
 mod folders;
 mod framing;
 mod index;
+mod input;
+mod link;
 mod main_loop;
 mod snapshot;
 mod transport;
@@ -25,13 +27,14 @@ mod transport;
 use std::io;
 use std::path::PathBuf;
 
-use tokio::io::{AsyncRead, AsyncWrite};
+use cowrite_workspace::link::Listener;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 use tower_lsp::LspService;
 
 use crate::adapter::Adapter;
 use crate::editor::Editor;
+use crate::link::LinkServer;
 use crate::main_loop::MainLoop;
 
 /// What the server takes from its surroundings.
@@ -39,6 +42,8 @@ use crate::main_loop::MainLoop;
 pub struct Options {
     /// Where the graph keeps its cache. With none, every start parses the whole project.
     pub cache_dir: Option<PathBuf>,
+    /// Where to listen for agents. With none, they do not see unsaved buffers.
+    pub link_folder: Option<PathBuf>,
 }
 
 /// How the conversation with the editor ended.
@@ -50,16 +55,24 @@ pub enum Ending {
     ExitWithoutShutdown,
 }
 
-/// Serves one editor until it sends `exit` or closes `input`.
-pub async fn serve(
-    input: impl AsyncRead + Unpin,
-    output: impl AsyncWrite + Unpin + Send + 'static,
-    options: Options,
-) -> io::Result<Ending> {
+/// Serves one editor on standard input and output, until it sends `exit` or closes the input.
+pub async fn serve(mut options: Options) -> io::Result<Ending> {
+    let (input, backlog) = input::open();
     let (events, inbox) = mpsc::unbounded_channel();
     let (service, socket) = LspService::new(|client| Adapter::new(events.clone(), client));
     let editor = Editor::new(service.inner().client().clone());
+    let link = LinkServer::new(editor.clone(), events.clone(), backlog);
+    let listener = listen(options.link_folder.take()).await;
+    let _link = listener.map(|listener| AbortOnDropHandle::new(tokio::spawn(link.run(listener))));
     let main_loop = MainLoop::new(editor, events, options)?;
     let _main_loop = AbortOnDropHandle::new(tokio::spawn(main_loop.run(inbox)));
-    transport::run(input, output, service, socket).await
+    transport::run(input, tokio::io::stdout(), service, socket).await
+}
+
+/// The editor is served all the same if this fails.
+async fn listen(folder: Option<PathBuf>) -> Option<Listener> {
+    let listener = Listener::bind(&folder?).await;
+    listener
+        .inspect_err(|error| tracing::warn!("agents will not see unsaved buffers: {error}"))
+        .ok()
 }

@@ -4,6 +4,7 @@
 //! the index thread, and calls to the editor go to tasks. Anything that needs the current text of
 //! the buffers can therefore send an event and be answered at once.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use lsp_types::{
     WorkspaceClientCapabilities, WorkspaceFoldersChangeEvent,
 };
 use ropey::Rope;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 
 use crate::Options;
@@ -23,22 +24,30 @@ use crate::editor::Editor;
 use crate::encoding::Encoding;
 use crate::folders::{Folders, real_path};
 use crate::index::{Index, Job, Report, survive};
+use crate::link::{Dialect, Introduction, View};
 use crate::snapshot::{EditorState, Snapshot};
 
 /// A refresh makes the editor ask again for every visible file, so it waits for a pause in typing.
 const LENS_REFRESH_DELAY: Duration = Duration::from_millis(200);
+
+type Follower = mpsc::UnboundedSender<Vec<Rope>>;
 
 pub(crate) enum Event {
     Initialize(Box<InitializeParams>, Encoding),
     Initialized,
     Opened(TextDocumentItem),
     Changed(DidChangeTextDocumentParams),
+    Saved(Url),
     Closed(Url),
     ChangedOnDisk(Vec<Url>),
     FoldersChanged(WorkspaceFoldersChangeEvent),
     WatcherAccepted,
     Query(Box<dyn FnOnce(&Snapshot<'_>) + Send>),
     Index(Report),
+    /// Goes unanswered before `Initialize`.
+    View(oneshot::Sender<View>),
+    /// Asks for a document's text after each step of each change, until it closes.
+    Follow(Url, Follower),
 }
 
 pub(crate) struct MainLoop {
@@ -47,6 +56,8 @@ pub(crate) struct MainLoop {
     events: mpsc::UnboundedSender<Event>,
     state: EditorState,
     capabilities: WorkspaceClientCapabilities,
+    introduction: Option<Introduction>,
+    followers: HashMap<Url, Follower>,
     lens_refresh_due: Option<Instant>,
 }
 
@@ -65,6 +76,8 @@ impl MainLoop {
             events,
             state: EditorState::default(),
             capabilities: WorkspaceClientCapabilities::default(),
+            introduction: None,
+            followers: HashMap::new(),
             lens_refresh_due: None,
         })
     }
@@ -88,11 +101,18 @@ impl MainLoop {
             Event::Initialize(params, encoding) => {
                 self.state.encoding = encoding;
                 self.change_folders(|folders| *folders = Folders::new(&params));
+                let name = params.client_info.map(|it| it.name);
+                let dialect = Dialect::of(name.as_deref());
+                self.introduction = Some(Introduction { name, pid: params.process_id, dialect });
                 self.capabilities = params.capabilities.workspace.unwrap_or_default();
             }
             Event::Initialized => self.watch_files(),
             Event::Opened(item) => self.open(item),
             Event::Changed(params) => self.change(params),
+            Event::Saved(uri) => {
+                Arc::make_mut(&mut self.state.documents).save(&uri);
+                self.index.send(Job::ChangedOnDisk(real_path(&uri).into_iter().collect()));
+            }
             Event::Closed(uri) => self.close(&uri),
             Event::ChangedOnDisk(uris) => {
                 self.index.send(Job::ChangedOnDisk(uris.iter().filter_map(real_path).collect()));
@@ -106,12 +126,24 @@ impl MainLoop {
                 let editor = self.state.clone();
                 self.index.send(Job::Query(Box::new(|graph| query(&Snapshot { graph, editor }))));
             }
+            Event::View(reply) => {
+                if let Some(introduction) = self.introduction.clone() {
+                    _ = reply.send(View { state: self.state.clone(), introduction });
+                }
+            }
+            Event::Follow(uri, follower) => _ = self.followers.insert(uri, follower),
             Event::Index(Report::Changed) => self.schedule_lens_refresh(),
             Event::Index(Report::Limit(reason)) => self.editor.warn(format!("Cowrite: {reason}")),
         }
     }
 
-    fn open(&mut self, item: TextDocumentItem) {
+    fn dialect(&self) -> Dialect {
+        self.introduction.as_ref().map(|it| it.dialect).unwrap_or_default()
+    }
+
+    fn open(&mut self, mut item: TextDocumentItem) {
+        self.followers.remove(&item.uri);
+        self.dialect().complete_opened(&mut item.text);
         let document = Arc::make_mut(&mut self.state.documents).open(item).clone();
         if document.path.as_deref().is_some_and(Graph::supports) {
             self.change_folders(|folders| folders.adopt_lone_file(&document.uri));
@@ -120,16 +152,21 @@ impl MainLoop {
     }
 
     fn change(&mut self, params: DidChangeTextDocumentParams) {
-        let target = params.text_document;
-        let Some(document) = Arc::make_mut(&mut self.state.documents).get_mut(&target.uri) else {
-            return tracing::warn!("ignored a change to {}, which is not open", target.uri);
+        let (uri, encoding, dialect) =
+            (&params.text_document.uri, self.state.encoding, self.dialect());
+        let documents = Arc::make_mut(&mut self.state.documents);
+        let Some((document, steps)) = documents.change(&params, encoding, dialect) else {
+            return tracing::warn!("ignored a change to {uri}, which is not open");
         };
-        document.apply(target.version, &params.content_changes, self.state.encoding);
+        if self.followers.get(uri).is_some_and(|follower| follower.send(steps).is_err()) {
+            self.followers.remove(uri);
+        }
         let (path, text) = (document.path.clone(), document.text.clone());
         self.index_buffer(path, Some(text));
     }
 
     fn close(&mut self, uri: &Url) {
+        self.followers.remove(uri);
         let closed = Arc::make_mut(&mut self.state.documents).close(uri);
         let Some(path) = closed.and_then(|document| document.path) else { return };
         let under_another_name = self.state.documents.at(&path).map(|it| it.text.clone());
