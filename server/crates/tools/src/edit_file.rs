@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::applying::prepare_change;
 use crate::describing::{file_call, spec};
+use crate::locate::Tolerance;
 use crate::replace::Replacement;
 
 pub(crate) struct EditFile;
@@ -66,18 +67,37 @@ impl Tool for EditFile {
         };
         let path = context.writable(&path).await?;
         let live = context.workspace().read(&path).await?;
-        let (mut text, mut places) = (live.text.clone(), 0);
-        for (number, edit) in (1..).zip(&edits) {
-            let (edited, count) = edit.apply(&text).map_err(|mismatch| {
-                let which = if edits.len() > 1 { format!("edit {number}: ") } else { "".into() };
-                ToolError::new(format!("{path} was not changed: {which}{mismatch}"))
-            })?;
-            (text, places) = (edited, places + count);
-        }
-        let report = match places {
-            1 => format!("Edited {path}."),
-            _ => format!("Edited {path} in {places} places."),
-        };
+        let (text, name) = (live.text.clone(), path.to_string());
+        let (text, report) = tokio::task::spawn_blocking(move || edit(&name, text, &edits))
+            .await
+            .map_err(|error| ToolError::new(format!("{path} was not changed: {error}")))??;
         Ok(prepare_change(live.change_to(path, text)?, report, context))
     }
+}
+
+/// The text after all of the edits, and what to tell the model once it is written.
+fn edit(
+    path: &str,
+    mut text: String,
+    edits: &[Replacement],
+) -> Result<(String, String), ToolError> {
+    let (mut places, mut tolerance) = (0, Tolerance::Exact);
+    for (number, edit) in (1..).zip(edits) {
+        let replaced = edit.apply(&text).map_err(|mismatch| {
+            let which = if edits.len() > 1 { format!("edit {number}: ") } else { "".into() };
+            ToolError::new(format!("{path} was not changed: {which}{mismatch}"))
+        })?;
+        text = replaced.text;
+        places += replaced.places;
+        tolerance = tolerance.max(replaced.tolerance);
+    }
+    let count = if places == 1 { "".into() } else { format!(" in {places} places") };
+    let caveat = match tolerance {
+        Tolerance::Exact => "",
+        Tolerance::TrailingSpace => " old_text matched apart from trailing space.",
+        Tolerance::Indentation => {
+            " old_text was indented differently, so new_text was re-indented."
+        }
+    };
+    Ok((text, format!("Edited {path}{count}.{caveat}")))
 }

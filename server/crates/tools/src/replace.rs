@@ -1,15 +1,17 @@
 //! Placing one replacement in a text.
 //!
-//! Models write LF, so matching ignores the kind of line end. Only the bytes that really differ
-//! are replaced, and new lines end like the line they land on.
+//! Models write LF, so matching ignores the kind of line end. Text that isn't there as quoted is
+//! sought as whole lines, with white space around them overlooked. Only the bytes that really
+//! differ are replaced, and new lines end like the line they land on.
 
 use std::iter::{successors, zip};
+use std::ops::Range;
 
 use cowrite_workspace::LineEnds;
 use serde::Deserialize;
 
-const MAX_CANDIDATES: usize = 5;
-const MAX_CANDIDATE_BYTES: usize = 200;
+use crate::indent;
+use crate::locate::{self, Found, Tolerance};
 
 #[derive(Deserialize)]
 pub(crate) struct Replacement {
@@ -28,81 +30,109 @@ pub(crate) enum Mismatch {
     Ambiguous(String),
 }
 
+pub(crate) struct Replaced {
+    pub text: String,
+    pub places: usize,
+    pub tolerance: Tolerance,
+}
+
+/// Ascending, disjoint byte ranges of a text's LF view, each with what it becomes.
+type Splices = Vec<(Range<usize>, String)>;
+
 impl Replacement {
-    /// The new text, and how many places changed.
-    pub(crate) fn apply(&self, text: &str) -> Result<(String, usize), Mismatch> {
+    pub(crate) fn apply(&self, text: &str) -> Result<Replaced, Mismatch> {
         let [view, old, new] =
             [text, &self.old_text, &self.new_text].map(|t| LineEnds::Lf.convert(t));
-        let starts = self.locate(&view, &old)?;
+        if old.is_empty() && !view.is_empty() {
+            return Err(Mismatch::Empty);
+        }
+        let (splices, tolerance) = if view.contains(&*old) {
+            (self.as_quoted(&view, &old, &new)?, Tolerance::Exact)
+        } else {
+            self.by_lines(&view, &old, &new)?
+        };
+        Ok(Replaced { text: splice(text, &view, &splices), places: splices.len(), tolerance })
+    }
 
+    fn as_quoted(&self, view: &str, old: &str, new: &str) -> Result<Splices, Mismatch> {
+        // Overlapping matches count: "aa" has two places in "aaa".
+        let starts = successors(view.find(old), |&at| {
+            let from = at + view[at..].chars().next()?.len_utf8();
+            Some(from + view[from..].find(old)?)
+        });
+        if self.replace_all != Some(true) && starts.clone().nth(1).is_some() {
+            let lines: Vec<&str> = view.lines().collect();
+            let starts = starts.map(|at| view[..at].matches('\n').count());
+            return Err(Mismatch::Ambiguous(locate::places(&lines, starts)));
+        }
+        Ok(view.match_indices(old).map(|(at, _)| (at..at + old.len(), new.to_owned())).collect())
+    }
+
+    fn by_lines(&self, view: &str, old: &str, new: &str) -> Result<(Splices, Tolerance), Mismatch> {
+        // A line end that opens both texts belongs to a line that stays.
+        let (old, new) = old.strip_prefix('\n').zip(new.strip_prefix('\n')).unwrap_or((old, new));
+        let [lines, quoted, new_lines] = [view, old, new].map(|t| t.lines().collect::<Vec<_>>());
+        let found = locate::find(&lines, &quoted).filter(|_| !old.trim().is_empty());
+        let Some(Found { tolerance, starts }) = found else {
+            return Err(Mismatch::Missing(locate::nearest(&lines, &quoted)));
+        };
+        if self.replace_all != Some(true) && starts.len() > 1 {
+            return Err(Mismatch::Ambiguous(locate::places(&lines, starts)));
+        }
+
+        let mut offsets = vec![0];
+        offsets.extend(view.match_indices('\n').map(|(at, _)| at + 1));
+        let (mut splices, mut free) = (Splices::new(), 0);
+        for start in starts {
+            if start < free {
+                continue;
+            }
+            free = start + quoted.len();
+            let mut text = indent::fit(&lines, start, &quoted, &new_lines).join("\n");
+            let mut end = offsets[free - 1] + lines[free - 1].len();
+            if old.ends_with('\n') && new.is_empty() {
+                end = view.len().min(end + 1);
+            } else if new.ends_with('\n') && !old.ends_with('\n') {
+                text.push('\n');
+            }
+            splices.push((offsets[start]..end, text));
+        }
+        Ok((splices, tolerance))
+    }
+}
+
+fn splice(text: &str, view: &str, splices: &Splices) -> String {
+    // Where in `view` each LF stands that has a CR before it in `text`.
+    let crlfs: Vec<usize> =
+        text.match_indices("\r\n").enumerate().map(|(count, (at, _))| at - count).collect();
+    let in_text = |offset: usize| offset + crlfs.partition_point(|&at| at < offset);
+    let ends: Vec<usize> = view.match_indices('\n').map(|(at, _)| at).collect();
+    // For a last line without an end, the one before it counts.
+    let line_end_at = |offset: usize| {
+        let end = ends.get(ends.partition_point(|&at| at < offset)).or(ends.last());
+        end.map_or("\n", |&at| &text[in_text(at)..in_text(at + 1)])
+    };
+
+    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
+    for (range, new) in splices {
+        let old = &view[range.clone()];
         let prefix = shared_bytes(old.chars(), new.chars());
         let suffix = shared_bytes(old[prefix..].chars().rev(), new[prefix..].chars().rev());
         let inserted = &new[prefix..new.len() - suffix];
-        // Where in `view` each LF stands that has a CR before it in `text`.
-        let crlfs: Vec<usize> =
-            text.match_indices("\r\n").enumerate().map(|(count, (at, _))| at - count).collect();
-        let in_text = |offset: usize| offset + crlfs.partition_point(|&at| at < offset);
-
-        let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
-        for start in &starts {
-            let from = in_text(start + prefix);
-            edited += &text[copied..from];
-            if inserted.contains('\n') {
-                edited += &line_end_at(text, from).convert(inserted);
-            } else {
-                edited += inserted;
-            }
-            copied = in_text(start + old.len() - suffix);
-        }
-        Ok((edited + &text[copied..], starts.len()))
-    }
-
-    fn locate(&self, view: &str, old: &str) -> Result<Vec<usize>, Mismatch> {
-        if old.is_empty() {
-            return if view.is_empty() { Ok(vec![0]) } else { Err(Mismatch::Empty) };
-        }
-        let Some(first) = view.find(old) else {
-            let opening = old.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or(old);
-            let near = view.match_indices(opening).map(|(at, _)| at);
-            return Err(Mismatch::Missing(candidates("Its first line is at", view, near)));
+        let (from, to) = (in_text(range.start + prefix), in_text(range.end - suffix));
+        edited += &text[copied..from];
+        edited += &if text[from..to].contains(['\r', '\n']) {
+            LineEnds::carry_over(&text[from..to], inserted)
+        } else {
+            inserted.replace('\n', line_end_at(range.start + prefix))
         };
-        if self.replace_all == Some(true) {
-            return Ok(view.match_indices(old).map(|(at, _)| at).collect());
-        }
-        // Overlapping matches count: "aa" has two places in "aaa".
-        let next = |&at: &usize| {
-            let from = view.ceil_char_boundary(at + 1);
-            Some(from + view[from..].find(old)?)
-        };
-        match next(&first) {
-            None => Ok(vec![first]),
-            Some(_) => {
-                let all = successors(Some(first), next);
-                Err(Mismatch::Ambiguous(candidates("The first are at", view, all)))
-            }
-        }
+        copied = to;
     }
+    edited + &text[copied..]
 }
 
 fn shared_bytes(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
     zip(a, b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
-}
-
-/// How the line at `offset` ends; for a last line without an end, how the one before it does.
-fn line_end_at(text: &str, offset: usize) -> LineEnds {
-    let end = text[offset..].find('\n').map(|at| offset + at).or_else(|| text.rfind('\n'));
-    if end.is_some_and(|end| text[..end].ends_with('\r')) { LineEnds::CrLf } else { LineEnds::Lf }
-}
-
-/// The numbered lines at the first few `offsets`, or nothing if there are none.
-fn candidates(heading: &str, view: &str, offsets: impl Iterator<Item = usize>) -> String {
-    let numbered = |offset: usize| {
-        let index = view[..offset].matches('\n').count();
-        let line = view.lines().nth(index).unwrap_or_default();
-        format!("\n{}\t{}", index + 1, &line[..line.floor_char_boundary(MAX_CANDIDATE_BYTES)])
-    };
-    let lines: String = offsets.take(MAX_CANDIDATES).map(numbered).collect();
-    if lines.is_empty() { lines } else { format!(" {heading}:{lines}") }
 }
 
 #[cfg(test)]
@@ -111,7 +141,7 @@ mod tests {
 
     fn replace(text: &str, old: &str, new: &str) -> Result<String, Mismatch> {
         let edit = Replacement { old_text: old.into(), new_text: new.into(), replace_all: None };
-        Ok(edit.apply(text)?.0)
+        Ok(edit.apply(text)?.text)
     }
 
     #[test]
@@ -122,7 +152,38 @@ mod tests {
             ("a\r\nb\r\nc", "b\n", "", "a\r\nc"),
             ("a\r\nb", "b", "b\nc", "a\r\nb\r\nc"),
             ("é\nè\n", "é\r\nè", "ê\r\nè", "ê\nè\n"),
+            ("a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nc\nD", "A\r\nb\nc\r\nD\n"),
+            ("a\rb\r", "a\nb", "a\nx\nb", "a\rx\rb\r"),
             ("", "", "new\n", "new\n"),
+        ] {
+            assert_eq!(replace(text, old, new).as_deref(), Ok(expected), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn misquoted_white_space_is_overlooked_and_the_files_own_is_used() {
+        for (text, old, new, expected) in [
+            // Trailing space stays on the lines that are only quoted.
+            ("a  \nb \nc\t\n", "a\nb\nc\n", "a\nB\nc\n", "a  \nB\nc\t\n"),
+            // Spaces for tabs, with a level deeper than any quoted.
+            (
+                "\tif a\n\t\tb\n",
+                "  if a\n    b",
+                "  if a\n    if c\n      b",
+                "\tif a\n\t\tif c\n\t\t\tb\n",
+            ),
+            ("f\n  a\n", "\ta", "\tif b\n\t\ta", "f\n  if b\n    a\n"),
+            // Shifted left, and shifted right with a line shallower than any quoted.
+            ("    a\n    b\n", "a\nb", "a\n\nif c\n    b", "    a\n\n    if c\n        b\n"),
+            ("f\n\ta\n", "        a", "        a\n    g", "f\n\ta\ng\n"),
+            // Flattened, and aligned within a level.
+            ("a\n  b\n    c\n", "a\nb\nc", "a\nB\nC", "a\n  B\n    C\n"),
+            ("\tf\n", "    f", "    /*\n     */\n    f", "\t/*\n\t */\n\tf\n"),
+            // Whole lines go, and a missing final newline stays missing.
+            ("a\r\n\tb\r\nc", "  b\n", "", "a\r\nc"),
+            ("a\nb", "b\n", "c\n", "a\nc"),
+            // An exact match wins over a loose one.
+            ("\ta\n  a\n", "  a", "  b", "\ta\n  b\n"),
         ] {
             assert_eq!(replace(text, old, new).as_deref(), Ok(expected), "{text:?}");
         }
@@ -132,8 +193,11 @@ mod tests {
     fn a_mismatch_shows_where_to_look() {
         let ambiguous = Mismatch::Ambiguous(" The first are at:\n1\t}\n2\t}".into());
         assert_eq!(replace("}\n}\n}\n", "}\n}", ""), Err(ambiguous));
-        let missing = Mismatch::Missing(" Its first line is at:\n2\t\tb".into());
-        assert_eq!(replace("a\n\tb\nc\n", "  b\nc", ""), Err(missing));
+        let ambiguous = Mismatch::Ambiguous(" The first are at:\n1\t\tb\n3\t\t\tb".into());
+        assert_eq!(replace("\tb\nc\n\t\tb\n", "  b", ""), Err(ambiguous));
+        let missing = Mismatch::Missing(" The nearest text is:\n2\t\tb\n3\tc".into());
+        assert_eq!(replace("a\n\tb\nc\n", "  b\nd", ""), Err(missing));
+        assert_eq!(replace("a\n\nb\n", "  ", "x"), Err(Mismatch::Missing("".into())));
         assert_eq!(replace("a", "", "b"), Err(Mismatch::Empty));
     }
 }
