@@ -10,6 +10,7 @@ mod editor;
 mod encoding;
 mod error;
 mod journal;
+mod line_diff;
 mod line_ends;
 pub mod link;
 mod live;
