@@ -15,6 +15,7 @@ mod lsp;
 mod mentions;
 mod modes;
 mod options;
+mod projects;
 mod providers;
 mod real_model;
 mod session_log;

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::describing::{found_lines, spec};
+use crate::searching::{fits_any_root, in_every_root, nothing_in_roots};
 
 const MAX_FILES: usize = 200;
 
@@ -44,9 +45,14 @@ impl Tool for Glob {
     ) -> Result<Prepared, ToolError> {
         let Arguments { pattern } = parse_arguments(arguments)?;
         let (folder, pattern) = split_folder(&pattern);
-        let folder = context.readable(folder).await?;
-        let found = context.workspace().glob(&folder, &pattern, MAX_FILES).await?;
-        Ok(Prepared::done(ToolOutput::text(found_lines(&found, "No files match.", String::clone))))
+        let (project, none) = (context.workspace().project(), "No files match.");
+        let (folders, none) = if fits_any_root(folder) {
+            (in_every_root(context, folder).await?, nothing_in_roots(none, project))
+        } else {
+            (vec![context.readable(folder).await?], none.into())
+        };
+        let found = context.workspace().glob(&folders, &pattern, MAX_FILES).await?;
+        Ok(Prepared::done(ToolOutput::text(found_lines(&found, &none, String::clone))))
     }
 }
 

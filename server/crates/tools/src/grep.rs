@@ -9,7 +9,8 @@ use cowrite_workspace::Project;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::describing::{folder_or_cwd, found_lines, spec};
+use crate::describing::{found_lines, spec};
+use crate::searching::{in_every_root, nothing_in_roots};
 
 const MAX_LINES: usize = 100;
 
@@ -31,7 +32,7 @@ impl Tool for Grep {
              Skips ignored and binary files.",
             json!({
                 "pattern": {"type": "string"},
-                "path": {"type": "string", "description": "File or folder"},
+                "path": {"type": "string", "description": "File or folder; default: all open folders"},
                 "glob": {"type": "string", "description": "Such as *.rs or !*.md"},
             }),
             &["pattern"],
@@ -51,10 +52,17 @@ impl Tool for Grep {
         context: &ToolContext,
     ) -> Result<Prepared, ToolError> {
         let Arguments { pattern, path, glob } = parse_arguments(arguments)?;
-        let start = context.readable(folder_or_cwd(&path)).await?;
+        let (project, none) = (context.workspace().project(), "No matches.");
+        // Models write "." for everywhere as often as they leave the path out.
+        let (starts, none) = match path.as_deref() {
+            None | Some("" | ".") => {
+                (in_every_root(context, ".").await?, nothing_in_roots(none, project))
+            }
+            Some(path) => (vec![context.readable(path).await?], none.into()),
+        };
         let glob = glob.as_deref().filter(|glob| !glob.is_empty());
-        let found = context.workspace().grep(&start, &pattern, glob, MAX_LINES).await?;
-        let text = found_lines(&found, "No matches.", |line| {
+        let found = context.workspace().grep(&starts, &pattern, glob, MAX_LINES).await?;
+        let text = found_lines(&found, &none, |line| {
             format!("{}:{}:{}", line.path, line.number, line.text)
         });
         Ok(Prepared::done(ToolOutput::text(text)))

@@ -15,6 +15,7 @@ mod list_dir;
 mod locate;
 mod read_file;
 mod replace;
+mod searching;
 mod write_file;
 
 use std::path::PathBuf;

@@ -58,6 +58,11 @@ impl Project {
         &self.root.spelled
     }
 
+    /// The folders that the editor has open besides the session's own.
+    pub fn extra_roots(&self) -> impl Iterator<Item = &Path> {
+        self.extra_roots.iter().map(|folder| folder.spelled.as_path())
+    }
+
     /// The project root, then the extra roots that lie outside it.
     pub fn roots(&self) -> Vec<PathBuf> {
         let apart = |folder: &&Folder| !folder.resolved.starts_with(&self.root.resolved);
@@ -119,12 +124,15 @@ pub fn project_root(folder: &Path) -> PathBuf {
     else {
         return folder.to_owned();
     };
-    let mut candidates = resolved.ancestors().take_while(|ancestor| !is_home_or_above(ancestor));
-    let Some(root) = candidates.find(|ancestor| ancestor.join(".git").exists()) else {
-        return folder.to_owned();
-    };
+    let Some(root) = repository_root(&resolved) else { return folder.to_owned() };
     let spelled = folder.ancestors().find(|path| follow_links(path).as_deref() == Some(root));
     spelled.unwrap_or(root).to_owned()
+}
+
+/// In a worktree or a submodule, `.git` is a file.
+pub(crate) fn repository_root(resolved: &Path) -> Option<&Path> {
+    let mut candidates = resolved.ancestors().take_while(|ancestor| !is_home_or_above(ancestor));
+    candidates.find(|ancestor| ancestor.join(".git").exists())
 }
 
 pub(crate) fn is_home_or_above(resolved: &Path) -> bool {

@@ -1,23 +1,22 @@
 //! Listing, glob and grep.
 //!
 //! Results are the first few in path order, however the threads ran, with a count of them all.
-//! Grep reads [`Workspace::unsaved_texts`] in place of those files' saved text.
+//! A search of several folders gives each folder's results in turn, and no file twice.
+
+mod scan;
 
 use std::collections::BTreeMap;
-use std::fs::FileType;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use globset::{GlobBuilder, GlobMatcher};
 use grep_regex::RegexMatcherBuilder;
-use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
 
-use crate::walk::Walk;
+use self::scan::Scanner;
+use crate::walk::{Content, MAX_ENTRIES_IN_HOME, Scope, Walk};
 use crate::{FileError, FileProblem, SearchError, Workspace, WorkspacePath};
 
 const MAX_SHOWN_LINE_BYTES: usize = 300;
-/// A file with a longer line is searched up to that line.
-const MAX_SEARCHED_LINE_BYTES: usize = 16 << 20;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Found<T> {
@@ -58,106 +57,140 @@ pub enum EntryKind {
 
 impl Workspace {
     pub async fn list(&self, folder: &WorkspacePath, limit: usize) -> Result<Listing, FileError> {
-        let resolved = folder.resolved.clone();
-        Walk::run(folder, move |walk| {
-            if !resolved.is_dir() {
-                return Err(FileProblem::NotFolder);
-            }
-            let all = resolved.read_dir()?.flatten().filter(|e| e.file_name() != ".git").count();
+        Walk::run(folder, self.scope([folder]).await, move |walk| {
+            let (children, ignored) = walk.children()?;
             let first = First::new(limit);
-            for entry in walk.children() {
-                let kind = match entry.file_type() {
-                    Some(kind) if kind.is_dir() => EntryKind::Folder,
-                    Some(kind) if kind.is_symlink() => EntryKind::Link,
-                    _ => EntryKind::File,
-                };
-                first.add(1, [(entry.file_name().to_owned(), kind)]);
-            }
+            first.add(children.len(), children);
             let entries =
                 first.finish(true, |name, kind| Entry { name: name.display().to_string(), kind });
-            Ok(Listing { ignored: all.saturating_sub(entries.total), entries })
+            Ok(Listing { entries, ignored })
         })
         .await
     }
 
-    /// The files whose whole path from `folder` matches `pattern`.
+    /// The files whose whole path from one of `folders` matches `pattern`.
     pub async fn glob(
         &self,
-        folder: &WorkspacePath,
+        folders: &[WorkspacePath],
         pattern: &str,
         limit: usize,
     ) -> Result<Found<String>, SearchError> {
-        let glob = compile_glob(pattern)?;
-        let (project, start) = (self.project().clone(), folder.resolved.clone());
-        let found = Walk::run(folder, move |walk| {
+        let (glob, project) = (compile_glob(pattern)?, self.project().clone());
+        let found = self.search_each(folders, limit, move |start, walk, limit| {
             let first = First::new(limit);
             let is_complete = walk.visit_files(|| {
-                |path: &Path, _| {
-                    if path.strip_prefix(&start).is_ok_and(|relative| glob.is_match(relative)) {
+                |path: &Path, _: Content<'_>| {
+                    if path.strip_prefix(&start.resolved).is_ok_and(|rest| glob.is_match(rest)) {
                         first.add(1, [(path.to_owned(), ())]);
                     }
                 }
             });
-            Ok(first.finish(is_complete, |path, ()| project.label(&path)))
+            first.finish(is_complete, |path, ()| project.label(&path))
         });
         Ok(found.await?)
     }
 
-    /// The lines that match the regular expression `pattern`, in a file or under a folder.
+    /// The lines that match the regular expression `pattern`, in files or under folders.
     /// `glob` picks files by the end of their path; a leading `!` leaves those out instead.
     pub async fn grep(
         &self,
-        start: &WorkspacePath,
+        starts: &[WorkspacePath],
         pattern: &str,
         glob: Option<&str>,
         limit: usize,
     ) -> Result<Found<MatchedLine>, SearchError> {
         let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).build(pattern)?;
-        let filter = glob.map(FileFilter::new).transpose()?;
-        let unsaved = self.unsaved_texts().await;
-        let (project, root) = (self.project().clone(), start.anchor.clone());
-        let found = Walk::run(start, move |walk| {
-            let first = First::<(PathBuf, u64), String>::new(limit);
-            let (filter, root, unsaved, shared) = (&filter, &root, &unsaved, &first);
+        let (filter, project) = (glob.map(FileFilter::new).transpose()?, self.project().clone());
+        let found = self.search_each(starts, limit, move |start, walk, limit| {
+            let first = First::new(limit);
             let is_complete = walk.visit_files(|| {
-                let matcher = matcher.clone();
-                let mut searcher = SearcherBuilder::new()
-                    .line_terminator(grep_matcher::LineTerminator::crlf())
-                    .binary_detection(BinaryDetection::quit(0))
-                    .heap_limit(Some(MAX_SEARCHED_LINE_BYTES))
-                    .build();
-                move |path: &Path, kind: FileType| {
-                    let relative = path.strip_prefix(root).unwrap_or(path);
-                    if !kind.is_file() || filter.as_ref().is_some_and(|f| !f.admits(relative)) {
-                        return;
-                    }
-                    let (mut count, mut lines) = (0, Vec::new());
-                    let sink = sinks::Bytes(|number, line| {
-                        count += 1;
-                        if count <= limit {
-                            lines.push(((path.to_owned(), number), shorten(line)));
-                        }
-                        Ok(true)
-                    });
-                    let searched = match unsaved.get(path) {
-                        Some(text) => searcher.search_slice(&matcher, text.as_bytes(), sink),
-                        None => searcher.search_path(&matcher, path, sink),
-                    };
-                    if let Err(error) = searched {
-                        tracing::debug!(path = %path.display(), %error, "could not search");
-                    }
-                    if count > 0 {
-                        shared.add(count, lines);
+                let (mut scanner, filter, first) = (Scanner::new(matcher.clone()), &filter, &first);
+                move |path: &Path, content: Content<'_>| {
+                    let relative = || path.strip_prefix(&start.anchor).unwrap_or(path);
+                    if filter.as_ref().is_none_or(|filter| filter.admits(relative())) {
+                        add_matches(first, &mut scanner, path, content);
                     }
                 }
             });
-            Ok(first.finish(is_complete, |(path, number), text| MatchedLine {
+            first.finish(is_complete, |(path, number), text| MatchedLine {
                 path: project.label(&path),
                 number,
                 text,
-            }))
+            })
         });
         Ok(found.await?)
+    }
+
+    /// Joins what `search` finds from each start. A start may be missing, unless all are.
+    async fn search_each<T: Send + 'static>(
+        &self,
+        starts: &[WorkspacePath],
+        limit: usize,
+        search: impl Fn(&WorkspacePath, Walk, usize) -> Found<T> + Send + Sync + 'static,
+    ) -> Result<Found<T>, FileError> {
+        let (scope, search) = (self.scope(starts).await, Arc::new(search));
+        let mut all = Found { items: Vec::new(), total: 0, is_complete: true };
+        let (mut missing, mut has_searched) = (None, false);
+        for (index, start) in starts.iter().enumerate() {
+            if scope.starts[..index].contains(&start.resolved) {
+                continue;
+            }
+            let (search, owned, room) = (search.clone(), start.clone(), limit - all.items.len());
+            match Walk::run(start, scope.clone(), move |walk| Ok(search(&owned, walk, room))).await
+            {
+                Ok(found) => {
+                    all.items.extend(found.items);
+                    all.total += found.total;
+                    all.is_complete &= found.is_complete;
+                    has_searched = true;
+                }
+                Err(error) if matches!(error.problem, FileProblem::NotFound) => {
+                    missing.get_or_insert(error);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        missing.filter(|_| !has_searched).map_or(Ok(all), Err)
+    }
+
+    async fn scope(&self, starts: impl IntoIterator<Item = &WorkspacePath>) -> Arc<Scope> {
+        let starts = starts.into_iter().map(|start| start.resolved.clone()).collect();
+        self.explain_breadth();
+        Arc::new(Scope { starts, unsaved: self.unsaved_texts().await })
+    }
+
+    /// Tells the user, once, what a session in the home folder or above goes without.
+    pub fn explain_breadth(&self) {
+        if self.project().is_too_broad() {
+            self.notify_once(format!(
+                "{} holds too much to be one project, so its code is not indexed and a search of \
+                 it stops after {MAX_ENTRIES_IN_HOME} entries. Open a project's folder for both.",
+                self.project().root().display()
+            ));
+        }
+    }
+}
+
+fn add_matches(
+    first: &First<(PathBuf, u64), String>,
+    scanner: &mut Scanner,
+    path: &Path,
+    content: Content<'_>,
+) {
+    let (mut count, mut lines, mut is_early) = (0, Vec::new(), None);
+    let scanned = scanner.scan(path, content, |number, line| {
+        count += 1;
+        // A common word matches in most files, whose lines need only be counted.
+        let is_early = *is_early.get_or_insert_with(|| first.would_keep(&(path.into(), number)));
+        if is_early && count <= first.limit {
+            lines.push(((path.to_owned(), number), shorten(line)));
+        }
+    });
+    if let Err(error) = scanned {
+        tracing::debug!(path = %path.display(), %error, "could not search");
+    }
+    if count > 0 {
+        first.add(count, lines);
     }
 }
 
@@ -203,9 +236,17 @@ impl<K: Ord, V> First<K, V> {
         Self { limit, kept_and_total: Mutex::default() }
     }
 
+    fn lock(&self) -> MutexGuard<'_, (BTreeMap<K, V>, usize)> {
+        self.kept_and_total.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn would_keep(&self, key: &K) -> bool {
+        let (kept, _) = &*self.lock();
+        kept.len() < self.limit || kept.last_key_value().is_some_and(|(last, _)| key < last)
+    }
+
     fn add(&self, count: usize, items: impl IntoIterator<Item = (K, V)>) {
-        let (kept, total) =
-            &mut *self.kept_and_total.lock().unwrap_or_else(PoisonError::into_inner);
+        let (kept, total) = &mut *self.lock();
         *total += count;
         kept.extend(items);
         while kept.len() > self.limit {
