@@ -18,7 +18,7 @@ fn an_edit_shows_its_diff_and_waits_for_approval() {
     for profile in Profile::ALL {
         let world = World::new().with_files([("a.txt", "old\n")]);
         world.model.script([edit("old", "new"), Reply::text("Done.")]);
-        let editor = world.editor(profile);
+        let editor = world.linked_editor(profile);
         let session = editor.new_session();
 
         let turn = session.start("Edit");

@@ -11,6 +11,7 @@ mod files;
 mod graph_query;
 mod handshake;
 mod journal;
+mod live_text;
 mod lsp;
 mod mentions;
 mod modes;

@@ -25,5 +25,5 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     } else {
         Agent::new(dirs, tools, |settings| Arc::new(Providers::new(settings)))
     };
-    Ok(super::serve(cowrite_acp::serve(agent, stdin(), stdout()))??)
+    Ok(super::serve(cowrite_acp::serve(agent, super::link_folder(), stdin(), stdout()))??)
 }

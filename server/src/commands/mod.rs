@@ -4,6 +4,8 @@ pub(crate) mod acp;
 pub(crate) mod demo;
 pub(crate) mod lsp;
 
+use std::path::{Path, PathBuf};
+
 /// Runs a server on one thread, which starts faster and idles smaller than a pool. Blocking work
 /// that is still going when the server ends does not hold up the exit.
 fn serve<T>(server: impl Future<Output = T>) -> std::io::Result<T> {
@@ -11,4 +13,10 @@ fn serve<T>(server: impl Future<Output = T>) -> std::io::Result<T> {
     let outcome = runtime.block_on(server);
     runtime.shutdown_background();
     Ok(outcome)
+}
+
+/// Where the agent and the language server find each other.
+fn link_folder() -> PathBuf {
+    let home = std::env::var_os("COWRITE_HOME").filter(|home| !home.is_empty());
+    cowrite_workspace::link::folder(home.as_deref().map(Path::new))
 }

@@ -16,11 +16,7 @@ pub(crate) struct ClientFiles {
 
 #[async_trait]
 impl EditorFiles for ClientFiles {
-    fn serves_buffers(&self) -> bool {
-        true
-    }
-
-    fn writes_safely(&self) -> bool {
+    fn can_write(&self) -> bool {
         self.can_write
     }
 

@@ -12,6 +12,7 @@ use cowrite_agent::{Answer, Event, Host, Menu, PermissionRequest};
 use cowrite_config::{EditorFiles as FilesSetting, Settings};
 use cowrite_protocol::acp::{META_KEY, PermissionMeta};
 use cowrite_workspace::EditorFiles;
+use cowrite_workspace::link::Link;
 
 use crate::clients::Client;
 use crate::files::ClientFiles;
@@ -26,12 +27,18 @@ pub(crate) struct SessionHost {
     connection: Connection,
     session: SessionId,
     pub(crate) client: Client,
+    link: Arc<Link>,
     drawing: Mutex<Drawing>,
 }
 
 impl SessionHost {
-    pub(crate) fn new(connection: Connection, session: SessionId, client: Client) -> Arc<Self> {
-        Arc::new(Self { connection, session, client, drawing: Mutex::default() })
+    pub(crate) fn new(
+        connection: Connection,
+        session: SessionId,
+        client: Client,
+        link: Arc<Link>,
+    ) -> Arc<Self> {
+        Arc::new(Self { connection, session, client, link, drawing: Mutex::default() })
     }
 
     pub(crate) fn send(&self, update: SessionUpdate) {
@@ -101,6 +108,10 @@ impl Host for SessionHost {
                 can_write: self.client.can_write,
             }) as _
         })
+    }
+
+    fn link(&self) -> Arc<Link> {
+        self.link.clone()
     }
 }
 

@@ -10,6 +10,7 @@ mod transport;
 mod updates;
 
 use std::io::{Read, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::CancelNotification;
@@ -23,10 +24,11 @@ type Connection = agent_client_protocol::v1::ConnectionTo<agent_client_protocol:
 /// Serves one client until it closes `input`. Nothing else may write to `output`.
 pub async fn serve(
     agent: Arc<Agent>,
+    link_folder: PathBuf,
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> std::io::Result<()> {
-    let server = Arc::new(Server::new(agent));
+    let server = Arc::new(Server::new(agent, link_folder));
     let (lines, drained) = transport::open(input, output)?;
     let (requests, cancels, closing) = (server.clone(), server.clone(), server.clone());
     let served = agent_client_protocol::Agent

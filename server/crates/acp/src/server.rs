@@ -13,6 +13,7 @@ use agent_client_protocol::v1::Responder;
 use agent_client_protocol::v1::schema::{self as acp, ClientRequest, StopReason};
 use agent_client_protocol::{Error, ErrorCode, JsonRpcMessage, UntypedMessage};
 use cowrite_agent::{Agent, AgentError, Choice, Folders, Session, SessionId, SessionSummary, Stop};
+use cowrite_workspace::link::Link;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio_util::task::TaskTracker;
@@ -36,16 +37,20 @@ struct SetModelRequest {
 pub(crate) struct Server {
     agent: Arc<Agent>,
     client: OnceLock<Client>,
+    link_folder: PathBuf,
+    link: OnceLock<Arc<Link>>,
     sessions: Mutex<HashMap<SessionId, Arc<Session>>>,
     /// Requests that still owe an answer.
     answering: TaskTracker,
 }
 
 impl Server {
-    pub(crate) fn new(agent: Arc<Agent>) -> Self {
+    pub(crate) fn new(agent: Arc<Agent>, link_folder: PathBuf) -> Self {
         Self {
             agent,
             client: OnceLock::new(),
+            link_folder,
+            link: OnceLock::new(),
             sessions: Mutex::default(),
             answering: TaskTracker::new(),
         }
@@ -121,7 +126,13 @@ impl Server {
 
     fn host(&self, id: SessionId, connection: Connection) -> Arc<SessionHost> {
         let client = self.client.get().copied().unwrap_or_default();
-        SessionHost::new(connection, id.to_string().into(), client)
+        SessionHost::new(connection, id.to_string().into(), client, self.link("").clone())
+    }
+
+    /// The first call, which `initialize` makes, names the client for good.
+    fn link(&self, client_name: &str) -> &Arc<Link> {
+        let link = || Link::new(self.link_folder.clone(), Some(client_name.into()));
+        self.link.get_or_init(|| Arc::new(link()))
     }
 
     fn later<T: Serialize>(
@@ -134,6 +145,7 @@ impl Server {
 
     fn initialize(&self, request: &acp::InitializeRequest) -> acp::InitializeResponse {
         self.client.get_or_init(|| Client::new(request));
+        self.link(request.client_info.as_ref().map_or("", |client| &client.name));
         let sessions = acp::SessionCapabilities::new()
             .list(acp::SessionListCapabilities::new())
             .resume(acp::SessionResumeCapabilities::new())

@@ -34,7 +34,7 @@ async fn label_if_changed(session: &Shared, sighting: &Sighting) -> Option<Strin
     if session.judge(&Effect::Read(path.clone())) != Verdict::Run {
         return None;
     }
-    match session.workspace.read_if_exists(&path).await.map(|live| live.map(|live| live.text)) {
+    match session.workspace.peek(&path).await {
         Ok(Some(text)) if sighting.fingerprint == Some(fingerprint(&text)) => None,
         Ok(None) => Some(format!("{path} (deleted)")),
         _ => Some(path.to_string()),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use cowrite_config::Settings;
 use cowrite_workspace::EditorFiles;
+use cowrite_workspace::link::Link;
 
 use crate::choices::Menu;
 use crate::event::{CallContent, CallId, CallSummary, Event};
@@ -25,6 +26,9 @@ pub trait Host: Send + Sync {
 
     /// The editor's own file methods, if it has them.
     fn files(&self, settings: &Settings) -> Option<Arc<dyn EditorFiles>>;
+
+    /// The way to the editor's unsaved buffers.
+    fn link(&self) -> Arc<Link>;
 }
 
 #[derive(Clone, Debug)]

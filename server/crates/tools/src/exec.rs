@@ -1,5 +1,6 @@
 //! `exec`: one shell command, run to its end.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -14,6 +15,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::describing::{folder_or_cwd, spec};
+
+const MAX_NAMED: usize = 20;
 
 pub(crate) struct Exec;
 
@@ -69,11 +72,14 @@ impl Tool for Exec {
             return Err(ToolError::new(format!("{cwd} is not a folder. Correct cwd.")));
         }
         let withheld = Providers::new(context.settings()).key_variables();
+        let workspace = context.workspace().clone();
 
         Ok(Prepared::command(
             CommandLine::parse(&command),
             cwd.clone(),
             move |line, run| async move {
+                // Asked first: a file that is saved while the command runs may come too late for it.
+                let unsaved = workspace.unsaved_names().await;
                 cwd.verify()?;
                 let (cwd, withheld, cancel) = (cwd.resolved(), &withheld, run.cancelled());
                 let options = RunOptions { cwd, timeout, withheld, cancel };
@@ -81,13 +87,17 @@ impl Tool for Exec {
                 report(
                     finished
                         .map_err(|error| ToolError::new(format!("Could not run bash: {error}.")))?,
+                    &unsaved,
                 )
             },
         ))
     }
 }
 
-fn report(Finished { ending, output }: Finished) -> Result<ToolOutput, ToolError> {
+fn report(
+    Finished { ending, output }: Finished,
+    unsaved: &BTreeSet<String>,
+) -> Result<ToolOutput, ToolError> {
     let note = match &ending {
         Ending::Exited(status) => match status.code() {
             Some(code) => format!("Exit code {code}."),
@@ -100,9 +110,20 @@ fn report(Finished { ending, output }: Finished) -> Result<ToolOutput, ToolError
         Ending::Cancelled => "The user cancelled the command.".into(),
     };
     let separator = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
-    let text = format!("{output}{separator}[{note}]");
+    let text = format!("{output}{separator}[{note}]{}", unsaved_note(unsaved));
     match ending {
         Ending::Exited(status) if status.success() => Ok(ToolOutput::text(text)),
         _ => Err(ToolError::new(text)),
     }
+}
+
+fn unsaved_note(names: &BTreeSet<String>) -> String {
+    if names.is_empty() {
+        return String::new();
+    }
+    let mut list = names.iter().take(MAX_NAMED).cloned().collect::<Vec<_>>().join(", ");
+    if names.len() > MAX_NAMED {
+        list += &format!(" and {} more", names.len() - MAX_NAMED);
+    }
+    format!("\n[These files have unsaved edits, and the command did not see them: {list}.]")
 }

@@ -9,7 +9,7 @@ use cowrite_agent::{
     CallSummary, Part, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
     parse_arguments,
 };
-use cowrite_workspace::{FileError, FileProblem, Project};
+use cowrite_workspace::{FileError, FileProblem, LineEnds, Project};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -68,9 +68,12 @@ impl Tool for ReadFile {
             other => other?,
         };
         let limit = limit.map_or(DEFAULT_LINES, NonZeroUsize::get);
-        let mut text = window(&live.text, offset.unwrap_or(1).max(1), limit)?;
+        let mut text =
+            window(&LineEnds::Lf.convert(&live.text), offset.unwrap_or(1).max(1), limit)?;
         context.note_seen(&path, &live.text);
-        if live.is_unsaved {
+        if let Some(doubt) = live.doubt() {
+            let _ = writeln!(text, "[{path} {doubt}]");
+        } else if live.is_unsaved {
             text += "[This includes unsaved edits, which commands don't see.]\n";
         }
         Ok(Prepared::done(ToolOutput::text(text)))

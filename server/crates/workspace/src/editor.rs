@@ -4,12 +4,11 @@ use std::path::Path;
 
 use async_trait::async_trait;
 
+/// Lent only by an editor whose `read` gives what is on the screen, saved or not.
 #[async_trait]
 pub trait EditorFiles: Send + Sync {
-    /// Whether `read` gives what is on the screen, saved or not. If not, it is never called.
-    fn serves_buffers(&self) -> bool;
-    /// Whether `write` keeps the user's work intact. If not, it is never called.
-    fn writes_safely(&self) -> bool;
+    /// If not, `write` is never called.
+    fn can_write(&self) -> bool;
     async fn read(&self, path: &Path) -> Result<String, EditorError>;
     async fn write(&self, path: &Path, text: &str) -> Result<(), EditorError>;
 }

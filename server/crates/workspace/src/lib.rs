@@ -9,6 +9,7 @@ mod disk;
 mod editor;
 mod encoding;
 mod error;
+mod history;
 mod journal;
 mod line_diff;
 mod line_ends;

@@ -1,35 +1,34 @@
 //! Live text: what the user sees in a file, saved or not.
 //!
-//! The disk says whether a file exists and whether it is text. The editor's buffer then wins,
-//! unless it is known to be out of date: editors lag behind commands that change files.
+//! A buffer comes from the editor's own read if it has one, and otherwise from the link. It wins
+//! over the disk unless it merely lags. If both have changed, the live text holds both changes.
+//! Each read also settles the one place where a write that starts from it may go.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use crate::disk::{self, Saved};
 use crate::encoding::Encoding;
+use crate::history::{Hint, History, Standing, fingerprint};
+use crate::link::{Buffer, Link, Lookup};
+use crate::merge::merge;
 use crate::notices::Notices;
 use crate::{
     EditorFiles, FileChange, FileError, FileProblem, LineEnds, Project, WorkspacePath, blocking,
 };
 
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 /// One session's access to files.
 pub struct Workspace {
     project: Project,
-    editor: Option<Arc<dyn EditorFiles>>,
-    seen: Mutex<HashMap<PathBuf, Seen>>,
+    pub(crate) editor: Option<Arc<dyn EditorFiles>>,
+    pub(crate) link: Arc<Link>,
+    histories: Mutex<HashMap<PathBuf, History>>,
+    /// The files that the editor's latest read showed to be unsaved, by resolved path.
+    read_unsaved: Mutex<HashMap<PathBuf, WorkspacePath>>,
     pub(crate) notices: Notices,
-}
-
-/// What reads have shown about one file.
-#[derive(Default)]
-struct Seen {
-    /// Fingerprints of the texts that were saved since buffer and disk last agreed.
-    saved: HashSet<u64>,
-    unsaved: Option<WorkspacePath>,
 }
 
 /// A file's text, with its own line ends and no byte order mark.
@@ -38,12 +37,28 @@ pub struct LiveText {
     pub text: String,
     pub is_unsaved: bool,
     pub(crate) encoding: Encoding,
-    pub(crate) saved_line_ends: LineEnds,
-    /// Whether a write through the editor would start from this text and keep its bytes.
-    pub(crate) suits_editor: bool,
+    /// What the disk holds. `None` for a buffer that has no file.
+    pub(crate) saved: Option<Arc<str>>,
+    pub(crate) route: Route,
     /// The byte order mark, if the editor keeps it in its text and so needs it back.
     pub(crate) buffer_prefix: &'static str,
     read_only: bool,
+}
+
+/// Where a write goes.
+#[derive(Clone, Debug)]
+pub(crate) enum Route {
+    /// The editor's file write, which starts from this text and keeps its bytes.
+    Editor,
+    /// An unsaved buffer, through the link.
+    Buffer(Buffer),
+    Disk,
+    /// The disk, though nothing can tell whether the file has unsaved edits, or reach them.
+    DiskUnlinked,
+    /// Nowhere: two editors show different texts.
+    Ambiguous,
+    /// Nowhere: buffer and disk have both changed, and cannot be merged.
+    Diverged,
 }
 
 impl LiveText {
@@ -55,31 +70,43 @@ impl LiveText {
         Ok(FileChange { path, base: Some(self.text), proposed: Some(proposed), style: None })
     }
 
-    pub(crate) fn check_writable(&self, path: &WorkspacePath) -> Result<(), FileError> {
-        if self.read_only { Err(FileError::new(path, FileProblem::ReadOnly)) } else { Ok(()) }
-    }
-}
-
-impl From<Saved> for LiveText {
-    fn from(Saved { text, encoding, read_only }: Saved) -> Self {
-        let saved_line_ends = LineEnds::of(&text);
-        // An editor would save mixed line ends as one kind.
-        let suits_editor = encoding.is_utf8() && saved_line_ends != LineEnds::Mixed;
-        Self {
-            text,
-            is_unsaved: false,
-            encoding,
-            saved_line_ends,
-            suits_editor,
-            buffer_prefix: "",
-            read_only,
+    /// Why this may not be the whole truth about the file, as a predicate of its name.
+    pub fn doubt(&self) -> Option<FileProblem> {
+        match self.route {
+            Route::Ambiguous => Some(FileProblem::Ambiguous),
+            Route::Diverged => Some(FileProblem::Diverged),
+            _ => None,
         }
+    }
+
+    /// Removing the file would leave its unsaved text in a buffer that nothing refers to.
+    pub fn check_removable(&self, path: &WorkspacePath) -> Result<(), FileError> {
+        self.check_writable(path)?;
+        if self.is_unsaved { Err(FileError::new(path, FileProblem::Unsaved)) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_writable(&self, path: &WorkspacePath) -> Result<(), FileError> {
+        let problem = if self.read_only { Some(FileProblem::ReadOnly) } else { self.doubt() };
+        problem.map_or(Ok(()), |problem| Err(FileError::new(path, problem)))
+    }
+
+    fn new(file: Option<Saved>, route: Route) -> Self {
+        let saved = file.as_ref().map(|file| file.text.as_str().into());
+        let (text, encoding, read_only) =
+            file.map(|file| (file.text, file.encoding, file.read_only)).unwrap_or_default();
+        Self { text, is_unsaved: false, encoding, saved, route, buffer_prefix: "", read_only }
+    }
+
+    fn show(&mut self, buffer: &str) {
+        self.buffer_prefix = if buffer.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
+        self.text = without_mark(buffer).into();
     }
 }
 
 impl Workspace {
-    pub fn new(project: Project, editor: Option<Arc<dyn EditorFiles>>) -> Self {
-        Self { project, editor, seen: Mutex::default(), notices: Notices::default() }
+    pub fn new(project: Project, editor: Option<Arc<dyn EditorFiles>>, link: Arc<Link>) -> Self {
+        let (histories, read_unsaved, notices) = Default::default();
+        Self { project, editor, link, histories, read_unsaved, notices }
     }
 
     pub fn project(&self) -> &Project {
@@ -94,18 +121,16 @@ impl Workspace {
         &self,
         path: &WorkspacePath,
     ) -> Result<Option<LiveText>, FileError> {
-        let Some(saved) = on_disk(path, disk::read_text).await? else { return Ok(None) };
-        let saved = LiveText::from(saved);
-        let Some(editor) = self.buffer_source().filter(|_| saved.encoding.is_utf8()) else {
-            return Ok(Some(saved));
-        };
-        Ok(Some(match editor.read(path.absolute()).await {
-            Ok(buffer) => self.reconcile(path, saved, &buffer),
-            Err(error) => {
-                tracing::debug!(%path, %error, "the editor refused a read; using the disk");
-                LiveText { suits_editor: false, ..saved }
-            }
-        }))
+        let linked = self.link.buffer(path.resolved()).await;
+        self.read_from(path, linked, self.editor.as_deref()).await
+    }
+
+    /// The live text, without the editor's read if the link will do: Zed's view follows each read.
+    pub async fn peek(&self, path: &WorkspacePath) -> Result<Option<String>, FileError> {
+        let linked = self.link.buffer(path.resolved()).await;
+        let needs_editor = matches!(linked, Lookup::NoEditor | Lookup::Ambiguous);
+        let editor = self.editor.as_deref().filter(|_| needs_editor);
+        Ok(self.read_from(path, linked, editor).await?.map(|live| live.text))
     }
 
     /// The saved bytes of a file that is not text, such as an image.
@@ -113,58 +138,171 @@ impl Workspace {
         on_disk(path, move |path| Ok(disk::read_bytes(path, limit)?.0)).await
     }
 
-    /// The current text of each buffer known to differ from the disk, by resolved path.
-    /// Searches lay these over the disk. The files known are those that a read showed unsaved.
+    /// The live text of each file with unsaved edits, by resolved path. Some have no file on disk.
+    /// They are the link's under the project's roots, and those that a read showed to be unsaved.
     pub async fn unsaved_texts(&self) -> HashMap<PathBuf, String> {
-        let paths: Vec<_> = self.seen().values().filter_map(|seen| seen.unsaved.clone()).collect();
-        let mut texts = HashMap::new();
-        for path in paths {
-            if let Ok(LiveText { text, is_unsaved: true, .. }) = self.read(&path).await {
-                texts.insert(path.resolved, text);
+        let known = locked(&self.read_unsaved).clone();
+        let mut reads = Vec::new();
+        for path in known.values() {
+            reads.push((path.resolved.clone(), self.read_if_exists(path).await));
+        }
+        let real = |root: PathBuf| root.canonicalize().unwrap_or(root);
+        let roots: Vec<_> = self.project.roots().into_iter().map(real).collect();
+        for buffer in self.link.unsaved(&roots).await.unsaved {
+            if !known.contains_key(&buffer.path)
+                && let Ok(path) = self.project.resolve(&buffer.path.to_string_lossy())
+            {
+                let read = self.read_from(&path, Lookup::Unsaved(buffer), None).await;
+                reads.push((path.resolved, read));
             }
         }
-        texts
+        let unsaved = reads.into_iter().filter_map(|(path, read)| match read {
+            Ok(Some(LiveText { text, is_unsaved: true, .. })) => Some((path, text)),
+            _ => None,
+        });
+        unsaved.collect()
     }
 
-    pub(crate) fn buffer_source(&self) -> Option<&dyn EditorFiles> {
-        self.editor.as_deref().filter(|editor| editor.serves_buffers())
+    /// The names of the files with unsaved edits, in order.
+    pub async fn unsaved_names(&self) -> BTreeSet<String> {
+        self.unsaved_texts().await.keys().map(|path| self.project.label(path)).collect()
     }
 
-    pub(crate) fn safe_writer(&self) -> Option<&dyn EditorFiles> {
-        self.editor.as_deref().filter(|editor| editor.writes_safely())
+    pub(crate) fn with_history<T>(
+        &self,
+        path: &WorkspacePath,
+        use_it: impl FnOnce(&mut History) -> T,
+    ) -> T {
+        use_it(locked(&self.histories).entry(path.resolved.clone()).or_default())
     }
 
-    /// Records that the disk has moved on from `text`, so a buffer that still shows it is stale.
-    pub(crate) fn supersede(&self, path: &WorkspacePath, text: &str) {
-        self.seen().entry(path.resolved.clone()).or_default().saved.insert(fingerprint(text));
-    }
-
-    fn reconcile(&self, path: &WorkspacePath, saved: LiveText, buffer: &str) -> LiveText {
-        let buffer_prefix = if buffer.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-        let buffer = &buffer[buffer_prefix.len()..];
-        let (in_buffer, on_disk) = (fingerprint(buffer), fingerprint(&saved.text));
-        let mut seen = self.seen();
-        let seen = seen.entry(path.resolved.clone()).or_default();
-        if in_buffer == on_disk {
-            seen.saved.clear();
+    async fn read_from(
+        &self,
+        path: &WorkspacePath,
+        linked: Lookup,
+        editor: Option<&dyn EditorFiles>,
+    ) -> Result<Option<LiveText>, FileError> {
+        let file = on_disk(path, disk::read_text).await?;
+        let can_write = self.editor.as_ref().is_some_and(|editor| editor.can_write());
+        let fallback = match linked {
+            Lookup::Ambiguous => Route::Ambiguous,
+            Lookup::NoEditor if !can_write => Route::DiskUnlinked,
+            _ => Route::Disk,
+        };
+        // An editor's read cannot tell a missing file from an empty or a deleted one.
+        let has_text = matches!(&linked, Lookup::Unsaved(buffer) if !buffer.text.is_empty());
+        if file.is_none() && !has_text {
+            return match fallback {
+                Route::Ambiguous => Err(FileError::new(path, FileProblem::Ambiguous)),
+                _ => Ok(None),
+            };
         }
-        seen.saved.insert(on_disk);
-        let is_unsaved = !seen.saved.contains(&in_buffer);
-        seen.unsaved = is_unsaved.then(|| path.clone());
-        if is_unsaved || (in_buffer == on_disk && saved.suits_editor) {
-            LiveText { text: buffer.into(), is_unsaved, suits_editor: true, buffer_prefix, ..saved }
-        } else {
-            LiveText { suits_editor: false, ..saved }
+        let mut live = LiveText::new(file, fallback);
+        let served = match editor.filter(|_| live.encoding.is_utf8()) {
+            Some(editor) => served_by(editor, path).await,
+            None => None,
+        };
+        match (served, linked) {
+            (Some(served), linked) => {
+                self.take_served(path, &mut live, &served, linked, can_write);
+                if live.is_unsaved {
+                    locked(&self.read_unsaved).insert(path.resolved.clone(), path.clone());
+                } else {
+                    locked(&self.read_unsaved).remove(&path.resolved);
+                }
+            }
+            (None, Lookup::Unsaved(buffer)) => {
+                let hint = Hint::Unsaved { base: buffer.base.as_deref() };
+                self.take_buffer(
+                    path,
+                    &mut live,
+                    &buffer.text,
+                    hint,
+                    Route::Buffer(buffer.clone()),
+                );
+            }
+            (None, _) => {}
+        }
+        Ok((live.saved.is_some() || live.is_unsaved).then_some(live))
+    }
+
+    /// The editor's own read is never behind the link, and is surely this session's editor's.
+    fn take_served(
+        &self,
+        path: &WorkspacePath,
+        live: &mut LiveText,
+        served: &str,
+        linked: Lookup,
+        can_write: bool,
+    ) {
+        let is_served = |buffer: &Buffer| fingerprint(&buffer.text) == fingerprint(served);
+        let hint = match &linked {
+            Lookup::Unsaved(buffer) if is_served(buffer) => {
+                Hint::Unsaved { base: buffer.base.as_deref() }
+            }
+            Lookup::Lagging(buffer) if is_served(buffer) => Hint::Lagging,
+            _ => Hint::None,
+        };
+        let route = match &linked {
+            _ if can_write => Route::Editor,
+            Lookup::Unsaved(buffer) if is_served(buffer) => Route::Buffer(buffer.clone()),
+            _ => live.route.clone(),
+        };
+        // An editor would save mixed line ends as one kind.
+        let keeps_bytes = LineEnds::of(&live.text) != LineEnds::Mixed;
+        if self.take_buffer(path, live, served, hint, route) == Standing::Agrees && keeps_bytes {
+            live.show(served);
+            if can_write {
+                live.route = Route::Editor;
+            }
         }
     }
 
-    fn seen(&self) -> MutexGuard<'_, HashMap<PathBuf, Seen>> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Lays `buffer` over the saved text if it holds typing, which `route` then leads to.
+    fn take_buffer(
+        &self,
+        path: &WorkspacePath,
+        live: &mut LiveText,
+        buffer: &str,
+        hint: Hint<'_>,
+        route: Route,
+    ) -> Standing {
+        let saved = live.saved.clone().unwrap_or_default();
+        let text = without_mark(buffer);
+        let standing = self.with_history(path, |history| history.judge(&saved, text, hint));
+        if matches!(standing, Standing::Agrees | Standing::Lags) {
+            return standing;
+        }
+        live.show(buffer);
+        (live.is_unsaved, live.route) = (true, route);
+        match &standing {
+            // A deleted file has no text to lose.
+            _ if live.saved.is_none() => {}
+            Standing::Diverged { base } => {
+                let style = LineEnds::of(text);
+                match merge(&style.convert(without_mark(base)), &style.convert(&saved), text) {
+                    Ok(merged) => live.text = merged,
+                    Err(_) => live.route = Route::Diverged,
+                }
+            }
+            Standing::SeemsDiverged => live.route = Route::Diverged,
+            _ => {}
+        }
+        standing
     }
 }
 
-fn fingerprint(text: &str) -> u64 {
-    xxh3_64(LineEnds::Lf.convert(text).as_bytes())
+async fn served_by(editor: &dyn EditorFiles, path: &WorkspacePath) -> Option<String> {
+    let read = editor.read(path.absolute()).await;
+    read.inspect_err(|error| tracing::debug!(%path, %error, "the editor refused a read")).ok()
+}
+
+fn without_mark(text: &str) -> &str {
+    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) async fn on_disk<T: Send + 'static>(

@@ -49,7 +49,11 @@ impl Shared {
         let commands = settings.commands.clone();
         Self {
             agent,
-            workspace: Arc::new(Workspace::new(project, recorder.host.files(&settings))),
+            workspace: Arc::new(Workspace::new(
+                project,
+                recorder.host.files(&settings),
+                recorder.host.link(),
+            )),
             settings,
             recorder,
             rules: Rules { allow: commands.allow, ask: commands.ask, deny: commands.deny },
