@@ -242,3 +242,38 @@ fn grep_reaches_the_end_of_a_file_too_large_to_read() {
     let editor = world.editor(Profile::Plain);
     assert_eq!(call(&world, &editor.new_session(), grep("")), "huge:17409:needle");
 }
+
+#[test]
+fn files_that_were_never_saved_follow_the_rules_of_saved_ones() {
+    let shown = ["a.rs", "new/deep/b.py", "src/c.rs", "src/kept.log"];
+    let hidden = ["build/d.rs", "new/deep/e.log", "src/f.log", "src/.git/g", "../away/h.rs"];
+    for (marker, is_saved) in [(".git/HEAD", true), (".git/HEAD", false), ("../other", false)] {
+        let rules = [(".gitignore", "build/\n*.log\n"), ("src/.gitignore", "!kept.log\n")];
+        let world = World::new().with_files(rules).with_files([(marker, "")]);
+        let editor = world.linked_editor(Profile::Plain);
+        // A `.git` folder on the disk would make `src` a repository of its own.
+        for path in shown.iter().chain(&hidden).filter(|path| !is_saved || !path.contains(".git")) {
+            if is_saved {
+                world.write(path, NEEDLE);
+            } else {
+                editor.edit(path, |text| text.push_str(NEEDLE));
+            }
+        }
+        editor.sync();
+        let session = editor.new_session();
+        let ask = |tool_call| call(&world, &session, tool_call);
+
+        assert_eq!(ask(grep("")), hits(shown));
+        assert_eq!(ask(grep("src")), hits(["src/c.rs", "src/kept.log"]));
+        assert_eq!(ask(grep("new/deep")), hits(["new/deep/b.py"]));
+        assert_eq!(ask(grep("build")), hits(["build/d.rs"]));
+        assert_eq!(ask(grep("src/f.log")), hits(["src/f.log"]));
+        let python = ("grep", json!({"pattern": "needle", "glob": "*.py"}));
+        assert_eq!(ask(python), hits(["new/deep/b.py"]));
+        assert_eq!(ask(glob("*.rs")), "a.rs\nsrc/c.rs");
+        assert_eq!(ask(glob("new/**")), "new/deep/b.py");
+        assert_eq!(ask(list(".")), ".gitignore\na.rs\nnew/\nsrc/\n[Ignore files hide 1 more.]");
+        assert_eq!(ask(list("new/deep")), "b.py\n[Ignore files hide 1 more.]");
+        assert_contains!(ask(list("a.rs")), "not a folder");
+    }
+}
