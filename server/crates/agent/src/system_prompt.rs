@@ -13,7 +13,13 @@ You are Cowrite, a coding agent working beside a programmer in their editor.
 - Be brief. Cite code as path:line.";
 
 pub(crate) fn build(project: &Project) -> String {
-    format!("{ROLE}\n\nWorking folder: {} ({})", project.cwd().display(), std::env::consts::OS)
+    let (cwd, system) = (project.cwd(), std::env::consts::OS);
+    let mut lines = vec![format!("{ROLE}\n\nWorking folder: {} ({system})", cwd.display())];
+    if project.root() != cwd {
+        lines.push(format!("Project root: {}", project.root().display()));
+    }
+    lines.extend(project.extra_roots().map(|root| format!("Also open: {}", root.display())));
+    lines.join("\n")
 }
 
 /// What to append when the mode's limits differ from those that the model was last told of.

@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use crate::event::CallSummary;
 use crate::gate::{Approval, Gate};
 use crate::log::Entry;
+use crate::policy::Verdict;
 use crate::session::Shared;
 use crate::trail::Seen;
 
@@ -65,6 +66,11 @@ impl ToolContext {
 
     pub fn seen(&self, path: &WorkspacePath, text: &str) -> Seen {
         self.gate.session.recorder.trail().seen(path.resolved(), text)
+    }
+
+    /// Whether this change would be written without the user seeing its diff first.
+    pub fn runs_unasked(&self, change: &Change) -> bool {
+        self.gate.session.judge(&Effect::Change(Arc::new(change.clone()))) == Verdict::Run
     }
 
     /// Resolves a path to read, asking the user first if it lies outside the project.

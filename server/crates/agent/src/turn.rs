@@ -86,8 +86,9 @@ fn tell(conversation: &mut Conversation, mut news: Vec<Part>) {
     let tools =
         if mode == Mode::Chat && history.tools.is_empty() { &[] } else { shared.agent.specs() };
     let reminder = system_prompt::mode_reminder(history.mode_told, mode);
-    if history.system.is_empty() || history.tools != tools {
-        let system = system_prompt::build(shared.workspace.project());
+    // It differs only when the session has been reopened on other folders, or by a newer Cowrite.
+    let system = system_prompt::build(shared.workspace.project());
+    if history.system != system || history.tools != tools {
         conversation.record(Entry::Rebase { system, tools: tools.to_vec() });
     }
     news.extend(reminder.map(Part::text));
