@@ -57,7 +57,8 @@ fn approve_after(
 
 fn git(world: &World, arguments: &str) {
     let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-    let output = world.command("git").args(identity).args(arguments.split(' ')).output().unwrap();
+    let output =
+        world.command("git").args(identity).args(arguments.split(' ')).output().expect("git");
     assert!(output.status.success(), "{output:?}");
 }
 

@@ -1,10 +1,7 @@
 //! `cowrite lsp`
 
-use std::path::Path;
-
 use cowrite_config::Dirs;
 use cowrite_lsp::{Ending, Options};
-use cowrite_workspace::link;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -16,9 +13,7 @@ pub(crate) struct Arguments {
 pub(crate) fn run(_: &Arguments) -> anyhow::Result<()> {
     // With no home folder there is no cache, which only costs time.
     let cache_dir = Dirs::discover().ok().map(|dirs| dirs.cache());
-    let home = std::env::var_os("COWRITE_HOME").filter(|home| !home.is_empty());
-    let options =
-        Options { cache_dir, link_folder: Some(link::folder(home.as_deref().map(Path::new))) };
+    let options = Options { cache_dir, link_folder: Some(super::link_folder()) };
     match super::serve(cowrite_lsp::serve(options))?? {
         Ending::Orderly => Ok(()),
         Ending::ExitWithoutShutdown => anyhow::bail!("the editor sent `exit` before `shutdown`"),
