@@ -1,10 +1,14 @@
 //! `write_file`: a new file, or a whole new text for an existing one.
+//!
+//! The diff always starts from the live text, so an approval covers whatever is replaced. There
+//! may be no approval, so changes that the model hasn't seen are merged in, or else stop the write.
 
 use async_trait::async_trait;
 use cowrite_agent::{
-    CallSummary, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolSpec, parse_arguments,
+    CallSummary, Prepared, Seen, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
+    parse_arguments,
 };
-use cowrite_workspace::{FileChange, LineEnds, Project};
+use cowrite_workspace::{FileChange, LineEnds, LiveText, Project, WorkspacePath};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -42,19 +46,55 @@ impl Tool for WriteFile {
     ) -> Result<Prepared, ToolError> {
         let Arguments { path, content } = parse_arguments(arguments)?;
         let path = context.writable(&path).await?;
-        let (verb, file) = match context.workspace().read_if_exists(&path).await? {
-            Some(live) => {
-                let content = match LineEnds::of(&live.text) {
-                    LineEnds::CrLf => LineEnds::CrLf.convert(&content).into_owned(),
-                    LineEnds::Lf | LineEnds::Mixed => content,
-                };
-                ("Rewrote", live.change_to(path, content)?)
-            }
-            None => {
-                ("Created", FileChange { path, base: None, proposed: Some(content), style: None })
-            }
+        let Some(live) = context.workspace().read_if_exists(&path).await? else {
+            let report = format!("Created {path}.");
+            let file = FileChange { path, base: None, proposed: Some(content), style: None };
+            return Ok(prepare_change(file, report, context));
         };
-        let report = format!("{verb} {}.", file.path);
-        Ok(prepare_change(file, report, context))
+        let text = LineEnds::carry_over(&live.text, content.trim_start_matches('\u{feff}'));
+        let file = live.clone().change_to(path.clone(), text.clone())?;
+        let seen = context.seen(&path, &live.text);
+        if seen == Seen::Current || text == live.text || live.text.is_empty() {
+            return Ok(prepare_change(file, format!("Rewrote {path}."), context));
+        }
+        if seen == Seen::Never && !live.is_unsaved {
+            return Ok(prepare_overwrite(file));
+        }
+        let Some(merged) = with_typing(&path, &live, text, context).await? else {
+            return Err(ToolError::new(format!(
+                "{path} was not changed: it holds changes that you have not seen, and they would \
+                 be lost. Read it first."
+            )));
+        };
+        let report = format!("Rewrote {path}, and kept the user's unsaved typing. Read it to see.");
+        Ok(prepare_change(live.change_to(path, merged)?, report, context))
     }
+}
+
+/// `text` with the unsaved typing, if the saved text is what the model can have started from.
+async fn with_typing(
+    path: &WorkspacePath,
+    live: &LiveText,
+    text: String,
+    context: &ToolContext,
+) -> Result<Option<String>, ToolError> {
+    let saved = context.workspace().saved_text(path).await?;
+    match saved.filter(|saved| !saved.is_empty() && context.seen(path, saved) != Seen::Stale) {
+        Some(saved) if live.is_unsaved => Ok(live.typing_merged_into(saved, text).await),
+        _ => Ok(None),
+    }
+}
+
+/// Replaces text that the model hasn't seen. Afterwards it knows the file, having written all of it.
+fn prepare_overwrite(file: FileChange) -> Prepared {
+    let (path, text) = (file.path.clone(), file.proposed.clone().unwrap_or_default());
+    Prepared::change(file.into(), move |change, run| async move {
+        let applied = run.apply(&change).await?;
+        run.note_seen(&path, &text);
+        let mut report = format!("Rewrote {path}, replacing text that you had not read.");
+        if applied.merged || applied.altered_by_editor {
+            report += " Other changes were made to it meanwhile: read it before more edits.";
+        }
+        Ok(ToolOutput::text(report))
+    })
 }

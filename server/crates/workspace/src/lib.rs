@@ -23,6 +23,7 @@ mod project;
 mod search;
 mod style;
 mod travel;
+mod typing;
 mod walk;
 mod write;
 
