@@ -30,6 +30,14 @@ pub(crate) fn fit(lines: &[&str], start: usize, quoted: &[&str], new: &[&str]) -
             let counterpart = old_range.next().inspect(|&at| dictionary.add(quoted[at], found[at]));
             fitted.push(match counterpart {
                 Some(at) if tag == DiffTag::Equal => found[at].to_owned(),
+                // Trailing space that the model didn't quote is no part of its edit.
+                Some(at)
+                    if !line.is_empty()
+                        && trailing(quoted[at]).is_empty()
+                        && trailing(line).is_empty() =>
+                {
+                    dictionary.translate(line) + trailing(found[at])
+                }
                 _ => dictionary.translate(line),
             });
         }
@@ -89,6 +97,11 @@ impl<'a> Dictionary<'a> {
 /// `None` for a blank line, which says nothing about depth.
 fn indentation(line: &str) -> Option<&str> {
     line.find(|c| c != ' ' && c != '\t').map(|end| &line[..end])
+}
+
+fn trailing(line: &str) -> &str {
+    let text = line.trim_start();
+    &text[text.trim_end().len()..]
 }
 
 fn width(indentation: &str) -> usize {

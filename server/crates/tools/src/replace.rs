@@ -163,8 +163,8 @@ mod tests {
     #[test]
     fn misquoted_white_space_is_overlooked_and_the_files_own_is_used() {
         for (text, old, new, expected) in [
-            // Trailing space stays on the lines that are only quoted.
-            ("a  \nb \nc\t\n", "a\nb\nc\n", "a\nB\nc\n", "a  \nB\nc\t\n"),
+            // Trailing space that wasn't quoted stays.
+            ("a  \nb \nc\t\n", "a\nb\nc\n", "a\nB\nc\n", "a  \nB \nc\t\n"),
             // Spaces for tabs, with a level deeper than any quoted.
             (
                 "\tif a\n\t\tb\n",
