@@ -13,6 +13,7 @@ mod graph_query;
 mod handshake;
 mod journal;
 mod live_text;
+mod link;
 mod lsp;
 mod mentions;
 mod modes;

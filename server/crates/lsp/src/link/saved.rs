@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use cowrite_protocol::link::OpenBuffer;
-use cowrite_workspace::link::{Likeness, matches_disk};
+use cowrite_workspace::link::{Likeness, disk_text, matches_disk};
 use ropey::Rope;
 
 use super::Dialect;
@@ -16,7 +16,7 @@ use crate::documents::{Document, Documents};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Saved {
-    /// None for a buffer that has differed from its file, or had none, since it was opened.
+    /// For a buffer that was opened with unsaved work, the file's text then. None if it had none.
     text: Option<Rope>,
     /// The file as it was then.
     stamp: Option<Stamp>,
@@ -34,7 +34,8 @@ impl Saved {
     pub(crate) fn at_open(path: &Path, text: &Rope) -> Self {
         let stamp = stamp(path);
         let clean = matches_disk(path, &text.to_string(), Likeness::ImpliedNewline);
-        Self { text: clean.then(|| text.clone()), stamp }
+        let text = if clean { Some(text.clone()) } else { disk_text(path).map(Rope::from) };
+        Self { text, stamp }
     }
 
     pub(crate) fn at_save(text: &Rope) -> Self {

@@ -14,5 +14,5 @@ mod socket;
 pub use ancestry::identify_editor;
 pub use client::{Buffer, Buffers, EditError, Link, Lookup};
 pub use connection::Connection;
-pub use saved::{Likeness, has_edit, matches_disk, with_lf};
+pub use saved::{Likeness, disk_text, has_edit, matches_disk, with_lf};
 pub use socket::{Listener, folder};

@@ -22,6 +22,13 @@ pub fn matches_disk(path: &Path, text: &str, likeness: Likeness) -> bool {
         && fs::read(path).is_ok_and(|bytes| matches_bytes(&bytes, text, likeness))
 }
 
+/// The text of the file at `path`, unless it is missing, binary or huge. Blocks.
+pub fn disk_text(path: &Path) -> Option<String> {
+    const MAX_BYTES: u64 = 16 << 20;
+    fs::metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
+    Encoding::decode(&fs::read(path).ok()?).ok().map(|(text, _)| text)
+}
+
 fn matches_bytes(bytes: &[u8], text: &str, likeness: Likeness) -> bool {
     let text = with_lf(text.trim_start_matches('\u{feff}'));
     let matches = |saved: &str| {
