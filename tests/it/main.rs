@@ -19,6 +19,7 @@ mod mentions;
 mod modes;
 mod options;
 mod projects;
+mod patches;
 mod providers;
 mod real_model;
 mod saved_files;

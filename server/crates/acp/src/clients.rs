@@ -14,6 +14,8 @@ pub(crate) struct Client {
 pub(crate) struct Quirks {
     /// Its file methods read the disk and overwrite unsaved text.
     pub(crate) unsafe_files: bool,
+    /// It draws only the first item of an approval.
+    pub(crate) first_diff_only: bool,
     /// It fails on config options.
     pub(crate) no_config_options: bool,
     /// Its model picker reads the `models` field, which the protocol has since dropped.
@@ -36,6 +38,7 @@ fn quirks(Implementation { name, version, .. }: &Implementation) -> Quirks {
     let jetbrains = |release: &str| name.starts_with("jetbrains") && version.starts_with(release);
     Quirks {
         unsafe_files: name.starts_with("codecompanion"),
+        first_diff_only: name.starts_with("codecompanion"),
         no_config_options: jetbrains("2026.1"),
         legacy_models: jetbrains("2025.") || jetbrains("2026.1"),
     }

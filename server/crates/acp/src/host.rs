@@ -84,7 +84,7 @@ impl Host for SessionHost {
             options.push(PermissionOption::new(ALLOW_ALWAYS, label, Kind::AllowAlways));
         }
         options.push(PermissionOption::new(REJECT_ONCE, "Reject and say why", Kind::RejectOnce));
-        let call = updates::awaiting_permission(&request);
+        let call = updates::awaiting_permission(&request, self.client.quirks);
         let request = RequestPermissionRequest::new(self.session.clone(), call, options);
         match self.connection.send_request(request).block_task().await {
             Ok(response) => answer(response),

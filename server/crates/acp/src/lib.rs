@@ -1,6 +1,7 @@
 //! The agent as an Agent Client Protocol (v1) server. The SDK's types stop here.
 
 mod clients;
+mod diffs;
 mod files;
 mod host;
 mod menu;

@@ -1,12 +1,15 @@
 //! Draws the agent's events as `session/update` payloads, live and replayed alike.
 
 use agent_client_protocol::v1::schema::{
-    self as acp, ContentChunk, Diff, SessionInfoUpdate, SessionUpdate, ToolCall, ToolCallContent,
+    self as acp, ContentChunk, SessionInfoUpdate, SessionUpdate, ToolCall, ToolCallContent,
     ToolCallLocation, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, UsageUpdate,
 };
-use cowrite_agent::{CallContent, CallStatus, CallSummary, Event, PermissionRequest, ToolKind};
+use cowrite_agent::{
+    CallContent, CallStatus, CallSummary, Event, PermissionRequest, ToolKind, fenced,
+};
 
-use crate::prompt;
+use crate::clients::Quirks;
+use crate::{diffs, prompt};
 
 #[derive(Default)]
 pub(crate) struct Drawing {
@@ -49,7 +52,7 @@ impl Drawing {
             Event::CallUpdated { id, status, content } => {
                 let fields = ToolCallUpdateFields::new()
                     .status(call_status(*status))
-                    .content(content.as_deref().map(call_content));
+                    .content(content.as_deref().map(|content| call_content(content, false)));
                 SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id.to_string(), fields))
             }
             Event::Usage { tokens, window, .. } => {
@@ -61,13 +64,13 @@ impl Drawing {
 }
 
 /// The whole call, since some clients draw an approval from the request alone.
-pub(crate) fn awaiting_permission(request: &PermissionRequest) -> ToolCallUpdate {
+pub(crate) fn awaiting_permission(request: &PermissionRequest, quirks: Quirks) -> ToolCallUpdate {
     let fields = ToolCallUpdateFields::new()
         .title(request.summary.title.clone())
         .kind(kind(request.summary.kind))
         .status(ToolCallStatus::Pending)
         .locations(locations(&request.summary))
-        .content(call_content(&request.content));
+        .content(call_content(&request.content, quirks.first_diff_only));
     ToolCallUpdate::new(request.call.to_string(), fields)
 }
 
@@ -98,32 +101,12 @@ fn locations(summary: &CallSummary) -> Vec<ToolCallLocation> {
     summary.locations.iter().map(|at| ToolCallLocation::new(&at.path).line(at.line)).collect()
 }
 
-fn call_content(content: &[CallContent]) -> Vec<ToolCallContent> {
-    let draw = |item: &CallContent| match item {
-        CallContent::Diff { path, old, new } => {
-            Diff::new(path, new.clone().unwrap_or_default()).old_text(old.clone()).into()
-        }
-        CallContent::Command(command) => fenced("sh", command).into(),
-        CallContent::Output(output) => fenced("", output).into(),
-        CallContent::Note(note) => note.clone().into(),
-    };
-    content.iter().map(draw).collect()
-}
-
-/// A code block that the text inside cannot close.
-fn fenced(language: &str, text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_cannot_close_its_fence() {
-        assert_eq!(fenced("sh", "ls\n"), "```sh\nls\n```");
-        assert_eq!(fenced("", "```\n# safe"), "````\n```\n# safe\n````");
-    }
+fn call_content(content: &[CallContent], first_diff_only: bool) -> Vec<ToolCallContent> {
+    let texts = content.iter().filter_map(|item| match item {
+        CallContent::Diff { .. } => None,
+        CallContent::Command(command) => Some(fenced("sh", command)),
+        CallContent::Output(output) => Some(fenced("", output)),
+        CallContent::Note(note) => Some(note.clone()),
+    });
+    diffs::draw(content, first_diff_only).into_iter().chain(texts.map(Into::into)).collect()
 }

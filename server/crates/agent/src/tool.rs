@@ -226,6 +226,11 @@ impl ToolError {
         Self { message: message.into(), cause: Cause::Failed }
     }
 
+    /// The same failure, with a sentence before its message.
+    pub fn after(self, sentence: &str) -> Self {
+        Self { message: format!("{sentence} {}", self.message), ..self }
+    }
+
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -1,15 +1,22 @@
 //! The last step of every tool that changes a file: apply once approved, and tell the model.
 
 use cowrite_agent::{Prepared, ToolContext, ToolOutput};
-use cowrite_workspace::FileChange;
+use cowrite_workspace::{Change, FileChange};
 
 /// `report` says what the change did, once it is written.
-pub(crate) fn prepare_change(file: FileChange, mut report: String, _: &ToolContext) -> Prepared {
+pub(crate) fn prepare_change(file: FileChange, report: String, _: &ToolContext) -> Prepared {
     if file.base == file.proposed {
         return Prepared::done(ToolOutput::text(format!("{} already has that text.", file.path)));
     }
-    Prepared::change(file.into(), move |change, run| async move {
-        let applied = run.apply(&change).await?;
+    prepare_files(file.into(), report)
+}
+
+pub(crate) fn prepare_files(change: Change, mut report: String) -> Prepared {
+    Prepared::change(change, move |change, run| async move {
+        let is_several = change.files.len() > 1;
+        let applying = async move { run.apply(&change).await };
+        // A cancel drops this future, and must not leave half of the files written.
+        let applied = if is_several { tokio::spawn(applying).await?? } else { applying.await? };
         if applied.merged {
             report += " Other lines changed in the meantime, and were kept.";
         }

@@ -3,6 +3,7 @@
 //! Every request carries every tool's description and schema, so keep both short. Every result is
 //! bounded, and says how to get what it left out.
 
+mod apply_patch;
 mod applying;
 mod describing;
 mod edit_file;
@@ -33,6 +34,7 @@ pub fn builtin(cache_dir: PathBuf) -> Vec<Arc<dyn Tool>> {
         Arc::new(graph_query::GraphQuery::new(cache_dir)),
         Arc::new(edit_file::EditFile),
         Arc::new(write_file::WriteFile),
+        Arc::new(apply_patch::ApplyPatch),
         Arc::new(exec::Exec),
     ]
 }
