@@ -285,6 +285,26 @@ fn a_second_sessions_edit_during_an_approval_is_kept() {
 }
 
 #[test]
+fn a_file_is_deleted_or_renamed_only_once_it_is_saved() {
+    let patch = |body| {
+        ("apply_patch", json!({"patch": format!("*** Begin Patch\n{body}\n*** End Patch\n")}))
+    };
+    let rename = patch("*** Update File: a\n*** Move to: b\n@@\n-one\n+1");
+    in_each(&Profile::ALL, |world, editor, session| {
+        editor.allow_everything();
+        type_after(editor, "five", "!");
+        for removal in [patch("*** Delete File: a"), rename.clone()] {
+            assert_contains!(call(world, session, removal), "Ask the user to save it first");
+            assert!(world.path("a").exists() && !world.path("b").exists());
+        }
+        editor.save("a");
+        editor.sync();
+        call(world, session, rename.clone());
+        assert_eq!(call(world, session, grep("!")), "b:5:five!");
+    });
+}
+
+#[test]
 fn a_commands_result_names_the_unsaved_files() {
     in_each(&Profile::ALL, |world, editor, session| {
         editor.allow_everything();
