@@ -60,7 +60,6 @@ fn the_diff_of_a_rewrite_shows_the_typing_that_it_replaces() {
     let editor = world.editor(Profile::Zed);
     let session = editor.new_session();
     editor.type_after("a", "two", " typed");
-    call(&world, &session, read("a"));
     call_while(&world, &session, write("a", "new\n"), || {
         let permission = session.permission();
         assert_eq!(permission.diff().old.as_deref(), Some("one\ntwo typed\nthree\n"));

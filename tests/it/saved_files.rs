@@ -12,7 +12,7 @@ const ENCODINGS: [fn(&str) -> Vec<u8>; 5] = [
     |text| format!("\u{feff}{text}").into(),
     |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-    |text| text.chars().map(|c| u8::try_from(c).unwrap()).collect(),
+    |text| text.chars().map(|c| u8::try_from(c).expect("Latin-1")).collect(),
 ];
 const LINE_ENDS: [&[&str]; 5] =
     [&["\n"], &["\r\n"], &["\r"], &["\n", "\r\n"], &["\n", "\r\n", "\r"]];

@@ -1,7 +1,7 @@
 //! `write_file`: a new file, or a whole new text for an existing one.
 //!
-//! The diff always starts from the live text, so an approval covers whatever is replaced. There
-//! may be no approval, so changes that the model hasn't seen are merged in, or else stop the write.
+//! The diff always starts from the live text, so an approval covers whatever is replaced. With no
+//! approval, changes that the model hasn't seen are merged in, or else stop the write.
 
 use async_trait::async_trait;
 use cowrite_agent::{
@@ -57,7 +57,8 @@ impl Tool for WriteFile {
         if seen == Seen::Current || text == live.text || live.text.is_empty() {
             return Ok(prepare_change(file, format!("Rewrote {path}."), context));
         }
-        if seen == Seen::Never && !live.is_unsaved {
+        let holds_recent_work = live.is_unsaved || seen == Seen::Stale;
+        if !holds_recent_work || !context.runs_unasked(&file.clone().into()) {
             return Ok(prepare_overwrite(file));
         }
         let Some(merged) = with_typing(&path, &live, text, context).await? else {
