@@ -29,7 +29,11 @@ name: string | null, pid: number | null,
 /**
  * The editor named `pid` as its own, and it is an ancestor of the server. Else it is a guess.
  */
-confirmed: boolean, };
+confirmed: boolean, 
+/**
+ * The shells and wrappers that a guess passed over, nearest to the server first.
+ */
+skipped: Array<number>, };
 
 /**
  * What an agent asks of a language server.

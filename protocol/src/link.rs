@@ -29,6 +29,9 @@ pub struct EditorIdentity {
     pub pid: Option<u32>,
     /// The editor named `pid` as its own, and it is an ancestor of the server. Else it is a guess.
     pub confirmed: bool,
+    /// The shells and wrappers that a guess passed over, nearest to the server first.
+    #[serde(default)]
+    pub skipped: Vec<u32>,
 }
 
 /// What an agent asks of a language server.

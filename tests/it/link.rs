@@ -168,7 +168,6 @@ fn an_unanswered_edit_is_never_sent_twice() {
 fn real_neovim_keeps_held_back_typing_and_undoes_an_edit_in_one_step() {
     let world = World::new().with_files([(FILE, "one\ntwo\nthree")]);
     let mut neovim = Neovim::start(&world);
-    neovim.lua("vim.lsp.config('cowrite', { flags = { debounce_text_changes = 1000 } })");
     neovim.keys(":edit notes.txt<CR>");
     neovim.wait_for("#vim.lsp.get_clients({ bufnr = 0 })", json!(1));
     let untouched = buffer(&world, FILE);
@@ -198,9 +197,21 @@ fn two_editors_never_get_each_others_text() {
     let sessions = editors.each_ref().map(|editor| editor.new_session());
     assert_has(&call(&world, &sessions[0], grep_typed()), "typed left");
     assert_has(&call(&world, &sessions[1], grep_typed()), "typed right");
+}
 
-    editors[0].kill_lsp();
-    assert!(!call(&world, &sessions[0], grep_typed()).contains("typed right"));
+#[test]
+fn another_editors_server_does_not_stand_in_for_a_missing_one() {
+    let world = world();
+    let mut neovim = Neovim::start(&world);
+    neovim.keys(":edit notes.txt<CR>");
+    neovim.wait_for("#vim.lsp.get_clients({ bufnr = 0 })", json!(1));
+    neovim.keys("A typed elsewhere<Esc>");
+    // Any other message makes Neovim send the changes that it is holding back.
+    neovim.lua("vim.lsp.get_clients({ bufnr = 0 })[1]:notify('$/flush', vim.empty_dict())");
+    assert_eq!(buffer(&world, FILE)["unsaved"], "one typed elsewhere\ntwo\nthree\n");
+
+    let editor = world.editor(Profile::CodeCompanion);
+    assert_has(&call(&world, &editor.new_session(), grep_typed()), "No matches");
 }
 
 #[test]

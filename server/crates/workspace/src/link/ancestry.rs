@@ -20,13 +20,13 @@ pub(super) struct Process {
 /// The editor of this language server, given what it said of itself in `initialize`. Blocks.
 pub fn identify_editor(name: Option<String>, claimed_pid: Option<u32>) -> EditorIdentity {
     let ancestors = ancestors();
-    let confirmed = ancestors.iter().find(|it| Some(it.pid) == claimed_pid);
-    let guess = ancestors.iter().find(|it| !WRAPPERS.contains(&it.program.as_str()));
-    EditorIdentity {
-        name,
-        pid: confirmed.or(guess).map(|it| it.pid),
-        confirmed: confirmed.is_some(),
+    if ancestors.iter().any(|it| Some(it.pid) == claimed_pid) {
+        return EditorIdentity { name, pid: claimed_pid, confirmed: true, skipped: Vec::new() };
     }
+    let wrappers = ancestors.iter().take_while(|it| WRAPPERS.contains(&it.program.as_str()));
+    let skipped: Vec<_> = wrappers.map(|it| it.pid).collect();
+    let pid = ancestors.get(skipped.len()).map(|it| it.pid);
+    EditorIdentity { name, pid, confirmed: false, skipped }
 }
 
 /// The parent comes first. Blocks.

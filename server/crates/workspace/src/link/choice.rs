@@ -26,7 +26,10 @@ impl Origin<'_> {
     pub(super) fn rank(&self, editor: &EditorIdentity) -> Option<Rank> {
         let kinds = self.client_name.and_then(kind).zip(editor.name.as_deref().and_then(kind));
         let same_kind = kinds.map(|(ours, theirs)| ours == theirs);
-        let distance = self.ancestors.iter().position(|it| Some(it.pid) == editor.pid);
+        // A shell that started both the server and the agent ties them as well as an editor does.
+        let is_shared =
+            |it: &Process| Some(it.pid) == editor.pid || editor.skipped.contains(&it.pid);
+        let distance = self.ancestors.iter().position(is_shared);
         let foreign = match distance {
             // Our editor runs in that one's terminal.
             Some(distance) => self.ancestors[..distance].iter().any(is_editor),
@@ -63,7 +66,12 @@ mod tests {
     fn rank(client_name: Option<&str>, name: &str, pid: u32, confirmed: bool) -> Option<Rank> {
         let ancestors = [(1, "sh"), (2, "nvim"), (3, "nvim")]
             .map(|(pid, program)| Process { pid, program: program.into() });
-        let editor = EditorIdentity { name: Some(name.into()), pid: Some(pid), confirmed };
+        let editor = EditorIdentity {
+            name: Some(name.into()),
+            pid: Some(pid),
+            confirmed,
+            skipped: Vec::new(),
+        };
         Origin { ancestors: &ancestors, client_name }.rank(&editor)
     }
 
