@@ -1,10 +1,10 @@
 //! The last step of every tool that changes a file: apply once approved, and tell the model.
 
-use cowrite_agent::{Prepared, ToolContext, ToolOutput};
+use cowrite_agent::{Prepared, ToolOutput};
 use cowrite_workspace::{Change, FileChange};
 
 /// `report` says what the change did, once it is written.
-pub(crate) fn prepare_change(file: FileChange, report: String, _: &ToolContext) -> Prepared {
+pub(crate) fn prepare_change(file: FileChange, report: String) -> Prepared {
     if file.base == file.proposed {
         return Prepared::done(ToolOutput::text(format!("{} already has that text.", file.path)));
     }

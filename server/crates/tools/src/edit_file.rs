@@ -71,7 +71,7 @@ impl Tool for EditFile {
         let (text, report) = tokio::task::spawn_blocking(move || edit(&name, text, &edits))
             .await
             .map_err(|error| ToolError::new(format!("{path} was not changed: {error}")))??;
-        Ok(prepare_change(live.change_to(path, text)?, report, context))
+        Ok(prepare_change(live.change_to(path, text)?, report))
     }
 }
 

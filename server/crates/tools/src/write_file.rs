@@ -49,13 +49,13 @@ impl Tool for WriteFile {
         let Some(live) = context.workspace().read_if_exists(&path).await? else {
             let report = format!("Created {path}.");
             let file = FileChange { path, base: None, proposed: Some(content), style: None };
-            return Ok(prepare_change(file, report, context));
+            return Ok(prepare_change(file, report));
         };
         let text = LineEnds::carry_over(&live.text, content.trim_start_matches('\u{feff}'));
         let file = live.clone().change_to(path.clone(), text.clone())?;
         let seen = context.seen(&path, &live.text);
         if seen == Seen::Current || text == live.text || live.text.is_empty() {
-            return Ok(prepare_change(file, format!("Rewrote {path}."), context));
+            return Ok(prepare_change(file, format!("Rewrote {path}.")));
         }
         let holds_recent_work = live.is_unsaved || seen == Seen::Stale;
         if !holds_recent_work || !context.runs_unasked(&file.clone().into()) {
@@ -68,7 +68,7 @@ impl Tool for WriteFile {
             )));
         };
         let report = format!("Rewrote {path}, and kept the user's unsaved typing. Read it to see.");
-        Ok(prepare_change(live.change_to(path, merged)?, report, context))
+        Ok(prepare_change(live.change_to(path, merged)?, report))
     }
 }
 
