@@ -3,8 +3,6 @@
 //! A project's graph is built on first use, off the async threads, and shared by its sessions.
 //! Each call first catches up with the disk and with the asking session's unsaved buffers.
 
-mod report;
-
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,12 +12,11 @@ use cowrite_agent::{
     CallSummary, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
     parse_arguments,
 };
-use cowrite_graph::{Graph, Options};
+use cowrite_graph::{Graph, Operation, Options, Report};
 use cowrite_workspace::Project;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::report::Report;
 use crate::describing::spec;
 
 pub(crate) struct GraphQuery {
@@ -35,18 +32,6 @@ struct Indexed {
     graph: Graph,
     /// The files whose unsaved text the last call laid over the disk's.
     overlaid: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Operation {
-    Overview,
-    Find,
-    Outline,
-    Callers,
-    Callees,
-    Neighbors,
-    Impact,
 }
 
 #[derive(Deserialize)]

@@ -1,19 +1,21 @@
-//! The answers of `graph_query`, as text for a model: short, most useful first, and bounded.
+//! The graph's answers as text: short, most useful first, and bounded.
 //!
 //! What the graph could not resolve is listed apart, and "no uses" is said only if there is none
 //! of that either.
+
+mod card;
+mod text;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use cowrite_graph::{Definition, Graph, Location};
+use serde::Deserialize;
 
-use super::Operation;
+use self::text::{bounded, counted, in_line, is_test, outline, signature};
+use crate::{Definition, Dependencies, Graph, Location};
 
 const MAX_LINES: usize = 40;
-const MAX_OUTLINE_LINES: usize = 150;
-const MAX_ITEMS_IN_LINE: usize = 12;
 /// More definitions of one name than this are listed instead of being reported on.
 const MAX_SUBJECTS: usize = 3;
 const MAX_IMPACT_DEPTH: usize = 3;
@@ -22,19 +24,29 @@ const MAX_IMPACT_BREADTH: usize = 200;
 /// How many files an overview resolves to rank the rest.
 const MAX_OVERVIEW_SAMPLE: usize = 1000;
 
-pub(super) struct Report<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Operation {
+    Overview,
+    Find,
+    Outline,
+    Callers,
+    Callees,
+    Neighbors,
+    Impact,
+}
+
+#[derive(Clone, Copy)]
+pub struct Report<'a> {
     pub graph: &'a Graph,
+    /// Paths are shown relative to this.
     pub cwd: &'a Path,
     /// The file or folder that the question is about.
     pub within: Option<&'a Path>,
 }
 
 impl Report<'_> {
-    pub(super) fn answer(
-        &self,
-        operation: Operation,
-        symbol: Option<&str>,
-    ) -> Result<String, String> {
+    pub fn answer(&self, operation: Operation, symbol: Option<&str>) -> Result<String, String> {
         let lines = match (operation, symbol) {
             (Operation::Overview, _) => Ok(self.overview()),
             (Operation::Outline, None) => self.outline_of_file(),
@@ -50,7 +62,8 @@ impl Report<'_> {
         lines.map(with_limits).map_err(|problem| with_limits(vec![problem]))
     }
 
-    fn about_symbol(&self, operation: Operation, symbol: &str) -> Result<Vec<String>, String> {
+    /// The few definitions that `name` or `Type.name` stands for. The error offers candidates.
+    pub fn subjects(&self, symbol: &str) -> Result<Vec<Definition>, String> {
         let mut subjects = self.search(symbol, |name, wanted| name == wanted);
         if subjects.is_empty() {
             let similar =
@@ -72,8 +85,12 @@ impl Report<'_> {
                 headings.join("\n")
             ));
         }
+        Ok(subjects)
+    }
+
+    fn about_symbol(&self, operation: Operation, symbol: &str) -> Result<Vec<String>, String> {
         let mut lines = Vec::new();
-        for subject in &subjects {
+        for subject in &self.subjects(symbol)? {
             lines.push(self.heading(subject));
             let (alone, uses) =
                 (std::slice::from_ref(subject), || self.uses(self.graph.dependencies(subject.id)));
@@ -298,7 +315,7 @@ impl Report<'_> {
         [vec![heading], bounded(lines, MAX_LINES)].concat()
     }
 
-    fn uses(&self, mut dependencies: cowrite_graph::Dependencies) -> Vec<String> {
+    fn uses(&self, mut dependencies: Dependencies) -> Vec<String> {
         dependencies
             .resolved
             .sort_by_key(|(used, _)| (!used.kind.is_callable(), !used.kind.is_type()));
@@ -345,7 +362,8 @@ impl Report<'_> {
         format!("{} {}:{}", definition.qualified_name, self.show(path), range.start.line + 1)
     }
 
-    fn heading(&self, definition: &Definition) -> String {
+    /// Its kind, name, place and signature, on one line.
+    pub fn heading(&self, definition: &Definition) -> String {
         format!("{} {}: {}", definition.kind.label(), self.place(definition), signature(definition))
     }
 
@@ -353,62 +371,11 @@ impl Report<'_> {
         self.within.is_none_or(|within| path.starts_with(within))
     }
 
-    fn show(&self, path: &Path) -> String {
+    pub fn show(&self, path: &Path) -> String {
         path.strip_prefix(self.cwd).unwrap_or(path).display().to_string()
     }
 }
 
-fn outline(definitions: &[Definition]) -> Vec<String> {
-    if definitions.is_empty() {
-        return vec!["No definitions.".into()];
-    }
-    let line = |definition: &Definition| {
-        let (first, last) = (definition.extent.start.line + 1, definition.extent.end.line + 1);
-        let lines = if first == last { first.to_string() } else { format!("{first}-{last}") };
-        match definition.qualified_name.rsplit_once('.') {
-            // Declared apart from its type, so indentation would not tell whose it is.
-            Some((owner, _)) if definition.parent.is_none() => {
-                format!("{lines} ({owner}) {}", signature(definition))
-            }
-            _ => format!(
-                "{}{lines} {}",
-                "  ".repeat(definition.qualified_name.matches('.').count()),
-                signature(definition)
-            ),
-        }
-    };
-    bounded(definitions.iter().map(line), MAX_OUTLINE_LINES)
-}
-
-fn signature(definition: &Definition) -> &str {
-    if definition.signature.is_empty() { &definition.name } else { &definition.signature }
-}
-
 fn resembles(name: &str, wanted: &str) -> bool {
     name.to_lowercase().contains(&wanted.to_lowercase())
-}
-
-fn is_test(path: &str) -> bool {
-    path.split(['/', '\\', '.', '_', '-']).any(|word| matches!(word, "test" | "tests" | "spec"))
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn bounded(lines: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
-    let rest = lines.len().checked_sub(limit).filter(|&rest| rest > 0);
-    lines
-        .take(limit)
-        .chain(rest.map(|rest| format!("[{rest} more. Narrow the question, or use grep.]")))
-        .collect()
-}
-
-fn in_line(items: impl ExactSizeIterator<Item = String>) -> String {
-    let rest = items.len().checked_sub(MAX_ITEMS_IN_LINE).filter(|&rest| rest > 0);
-    items
-        .take(MAX_ITEMS_IN_LINE)
-        .chain(rest.map(|rest| format!("and {rest} more")))
-        .collect::<Vec<_>>()
-        .join(", ")
 }
