@@ -379,6 +379,8 @@ pub(crate) struct Facts {
     pub names: Vec<(Name, Span)>,
     pub spellings: String,
     pub lines: Lines,
+    /// Where the text breaks the grammar, in source order.
+    pub errors: Vec<Span>,
 }
 
 /// The items of a sorted slice that have this key.

@@ -12,6 +12,7 @@ use crate::cache::{Cache, Cached};
 use crate::facts::Facts;
 use crate::index::{FileId, Index};
 use crate::language::Manifest;
+use crate::position::Range;
 use crate::resolve::{Memo, Resolver};
 use crate::walk::{self, Stamp};
 use crate::{languages, workers};
@@ -95,6 +96,14 @@ impl Graph {
             walk::MAX_FILES
         );
         self.refusals.iter().cloned().chain((!self.is_complete).then_some(overflow)).collect()
+    }
+
+    /// Where an indexed file breaks its grammar, in source order. A grammar can lag behind its
+    /// language, so compare with an earlier text before blaming an edit.
+    pub fn syntax_errors(&self, path: &Path) -> Vec<Range> {
+        let Some(file) = self.index.file(path) else { return Vec::new() };
+        let facts = &self.index[file].facts;
+        facts.errors.iter().map(|&span| facts.lines.range(span)).collect()
     }
 
     /// Uses `text` for this file, whatever the disk holds, until [`Graph::clear_overlay`].

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::builder::Builder;
 use crate::facts::{Facts, Name};
 use crate::index::{FileId, Index};
+use crate::syntax;
 
 pub(crate) struct Language {
     /// Languages of one family share namespaces and see each other's definitions.
@@ -82,8 +83,10 @@ impl Language {
 
     pub(crate) fn facts(&self, source: &str, extension: &str) -> Facts {
         let mut builder = Builder::new(source);
+        // An extractor that panicked may have left its own.
+        syntax::take_errors();
         (self.extract)(&mut builder, extension);
-        builder.finish()
+        Facts { errors: syntax::take_errors(), ..builder.finish() }
     }
 }
 

@@ -17,6 +17,40 @@ const MAX_DEPTH: usize = 500;
 /// Error recovery can take quadratic time on text that is not code at all.
 const PARSE_BUDGET: Duration = Duration::from_secs(10);
 
+/// More errors than this in one file tell nothing new.
+const MAX_ERRORS: usize = 100;
+
+thread_local! {
+    /// Left by [`Grammar::parse`] for [`take_errors`], so that no extractor has to pass them on.
+    static ERRORS: RefCell<Option<Vec<Span>>> = const { RefCell::new(None) };
+}
+
+/// The syntax errors of the file that this thread has just parsed. If its extractor tried several
+/// readings, those of the best.
+pub(crate) fn take_errors() -> Vec<Span> {
+    ERRORS.take().unwrap_or_default()
+}
+
+fn note_errors(tree: &Tree) {
+    let (mut found, mut pending) = (Vec::new(), vec![tree.root_node()]);
+    while let Some(node) = pending.pop().filter(|_| found.len() < MAX_ERRORS) {
+        let before = pending.len();
+        if node.has_error() && !node.is_error() {
+            pending.extend(node.children(&mut node.walk()).filter(|child| child.has_error()));
+            pending[before..].reverse();
+        }
+        // A missing token may be a hidden one, which leaves only its parent to blame.
+        if node.has_error() && pending.len() == before {
+            found.push(Span::new(node.start_byte() as u32, node.end_byte() as u32));
+        }
+    }
+    ERRORS.with_borrow_mut(|best| {
+        if best.as_ref().is_none_or(|best| found.len() < best.len()) {
+            *best = Some(found);
+        }
+    });
+}
+
 /// The node kinds of one language. Implemented by [`vocabulary!`].
 pub(crate) trait Vocabulary: Copy + PartialEq + 'static {
     type Field: Copy + PartialEq;
@@ -85,7 +119,8 @@ impl<K: Vocabulary> Grammar<K> {
     }
 
     pub(crate) fn parse<'source>(&self, source: &'source str) -> Syntax<'source, K> {
-        self.flatten(source, source, 0, Span::new(0, source.len() as u32))
+        let tree = self.tree(source).inspect(note_errors);
+        self.flatten(source, tree, 0, Span::new(0, source.len() as u32))
     }
 
     /// Parses code that the grammar takes for a string or for tokens, such as a macro's arguments.
@@ -98,7 +133,7 @@ impl<K: Vocabulary> Grammar<K> {
         span: Span,
         [before, middle, after]: [&str; 3],
     ) -> Syntax<'source, K> {
-        self.flatten(source, &[before, middle, after].concat(), before.len(), span)
+        self.flatten(source, self.tree(&[before, middle, after].concat()), before.len(), span)
     }
 
     fn tree(&self, text: &str) -> Option<Tree> {
@@ -125,17 +160,17 @@ impl<K: Vocabulary> Grammar<K> {
     fn flatten<'source>(
         &self,
         source: &'source str,
-        text: &str,
+        tree: Option<Tree>,
         skipped: usize,
         span: Span,
     ) -> Syntax<'source, K> {
-        let Some(tree) = self.tree(text) else {
+        let Some(tree) = tree else {
             let root = Entry { kind: K::OTHER, field: None, is_named: true, span, next: 1 };
             return Syntax { source, entries: vec![root], has_error: true };
         };
         let place =
             |offset: usize| (span.start + offset.saturating_sub(skipped) as u32).min(span.end);
-        let mut entries = Vec::<Entry<K>>::with_capacity(text.len() / 8);
+        let mut entries = Vec::<Entry<K>>::with_capacity(tree.root_node().descendant_count());
         let (mut cursor, mut open) = (tree.walk(), Vec::new());
         'nodes: loop {
             let node = cursor.node();

@@ -48,6 +48,18 @@ fn the_walk_leaves_out_what_is_ignored_foreign_or_minified() {
 }
 
 #[test]
+fn syntax_errors_are_placed() {
+    let project = Project::new(
+        "//- a.py\nx: 'not (' = 1\n//- b.rs\nfn a() {}\nfn b() { let x = 1 }\n//- c.ts\n\n\nlet = = 1;\n",
+    );
+    let graph = project.graph();
+    let lines = |name| -> Vec<_> {
+        graph.syntax_errors(&project.root().join(name)).iter().map(|it| it.start.line).collect()
+    };
+    assert_eq!([lines("a.py"), lines("b.rs"), lines("c.ts")], [vec![], vec![1], vec![2]]);
+}
+
+#[test]
 fn home_is_not_indexed_but_a_folder_in_it_is() {
     let project = Project::new("//- code/a.py\n");
     let options = Options { home: Some(project.root().into()), ..UNCACHED };
