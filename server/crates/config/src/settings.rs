@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use crate::layer::Layer;
 use crate::{
-    CommandSettings, ConfigError, Dirs, EditorSettings, Mode, ProviderSettings, providers,
-    split_model_id,
+    CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Mode, ProviderSettings,
+    providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -25,6 +25,7 @@ pub struct Settings {
     pub providers: BTreeMap<String, ProviderSettings>,
     pub commands: CommandSettings,
     pub editor: EditorSettings,
+    pub graph: GraphSettings,
     /// Sentences for the user, each with its file and line.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -61,7 +62,7 @@ impl Settings {
 
     fn apply_project(&mut self, layer: &Layer) -> Result<(), ConfigError> {
         // No `..` here: a new section must decide what a project may do with it.
-        let Self { model, mode, providers, commands, editor, warnings, user_file: _ } =
+        let Self { model, mode, providers, commands, editor, graph, warnings, user_file: _ } =
             layer.settings()?;
         self.warnings.extend(warnings);
 
@@ -81,6 +82,7 @@ impl Settings {
         self.model = model.or(self.model.take());
         self.mode = mode.filter(|_| !widens).or(self.mode);
         self.commands.tighten(commands);
+        self.graph.exclude.extend(graph.exclude);
         Ok(())
     }
 
@@ -178,6 +180,7 @@ mod tests {
             ("\nmodel = ", "/config.toml:2: "),
             ("model = 'qwen'", "/config.toml:1: `model`: `qwen` is not of the form provider/model"),
             ("\n\nmode = 'yolo'", "/config.toml:3: `mode`: unknown variant `yolo`"),
+            ("[graph]\nexclude = ['{a']", "/config.toml:2: `graph.exclude`: error parsing glob"),
             ("[commands]\nallow = 'ls'", "/config.toml:2: `commands.allow`: invalid type"),
             ("[providers.x]\nbase_url = 'host:80'", "/config.toml:2: `providers.x.base_url`: "),
             ("[providers.x]\ncontext_window = 0", "/config.toml:2: `providers.x.context_window`"),

@@ -1,15 +1,15 @@
 //! Facts on disk, so that a second start parses only what changed.
 //!
 //! One file per set of roots: a header, then postcard data. The header holds the format's version
-//! and a checksum seeded with the identity of the running program, since any other build may
-//! extract other facts. A file that fails the check is ignored and replaced, atomically.
+//! and a checksum seeded with a hash of this crate's source (see `build.rs`), since other
+//! extractors give other facts. A file that fails the check is ignored. It is only ever replaced
+//! whole, and each record says which text it is for, so processes need no lock to share it.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::facts::Facts;
@@ -17,7 +17,8 @@ use crate::graph::Version;
 
 const FORMAT: &[u8] = b"cowrite-graph 1\n";
 
-pub(crate) type Cached = FxHashMap<PathBuf, (Version, Facts)>;
+/// A file that was read and found unfit to index has no facts.
+pub(crate) type Record = (PathBuf, Version, Option<Facts>);
 
 pub(crate) struct Cache {
     file: PathBuf,
@@ -25,14 +26,13 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    pub(crate) fn new(folder: &Path, roots: &[PathBuf]) -> Option<Self> {
-        let program = fs::metadata(env::current_exe().ok()?).ok()?;
-        let seed = xxh3_64(format!("{} {:?}", program.len(), program.modified().ok()?).as_bytes());
+    pub(crate) fn new(folder: &Path, roots: &[PathBuf]) -> Self {
         let name = format!("{:016x}.facts", xxh3_64(format!("{roots:?}").as_bytes()));
-        Some(Self { file: folder.join("graph").join(name), seed })
+        let seed = xxh3_64(env!("GRAPH_SOURCE_HASH").as_bytes());
+        Self { file: folder.join("graph").join(name), seed }
     }
 
-    pub(crate) fn load(&self) -> Option<Cached> {
+    pub(crate) fn load(&self) -> Option<Vec<Record>> {
         let bytes = fs::read(&self.file).ok()?;
         let (checksum, data) = bytes.strip_prefix(FORMAT)?.split_first_chunk()?;
         if u64::from_le_bytes(*checksum) != xxh3_64_with_seed(data, self.seed) {
@@ -42,7 +42,7 @@ impl Cache {
         records.into_par_iter().map(|record| postcard::from_bytes(record).ok()).collect()
     }
 
-    pub(crate) fn save(&self, files: &[(&Path, (Version, &Facts))]) -> io::Result<()> {
+    pub(crate) fn save(&self, files: &[(&Path, Version, Option<&Facts>)]) -> io::Result<()> {
         // A path that is not Unicode cannot be stored; its file is parsed at each start.
         let records: Vec<_> =
             files.par_iter().filter_map(|file| postcard::to_stdvec(file).ok()).collect();
@@ -55,5 +55,19 @@ impl Cache {
         }
         file.persist(&self.file)?;
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cache_of_other_extractors_is_not_used() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path(), &[]);
+        cache.save(&[]).unwrap();
+        assert!(cache.load().is_some());
+        assert!(Cache { seed: cache.seed ^ 1, ..cache }.load().is_none());
     }
 }

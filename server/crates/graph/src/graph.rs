@@ -1,59 +1,83 @@
 //! Building the graph and keeping it current. Questions are in `query`.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::cache::{Cache, Cached};
+use crate::cache::{Cache, Record};
 use crate::facts::Facts;
-use crate::index::{FileId, Index};
+use crate::index::Index;
 use crate::language::Manifest;
 use crate::position::Range;
 use crate::resolve::{Memo, Resolver};
-use crate::walk::{self, Stamp};
+use crate::walk::{self, Listing, Scope, Stamp};
+use crate::watch::Watcher;
 use crate::{languages, workers};
 
-#[derive(Clone, Debug)]
+/// Fewer files are read before anyone could take in a report of it.
+const MIN_FILES_FOR_PROGRESS: usize = 200;
+/// How often a walk is repeated for folders that keep appearing while it runs.
+const MAX_WALKS: usize = 4;
+
+#[derive(Clone)]
 pub struct Options {
     /// Where facts are kept between runs, in a subfolder `graph`. `None` keeps nothing.
     pub cache_dir: Option<PathBuf>,
     /// A root that is this folder, or holds it, is not indexed.
     pub home: Option<PathBuf>,
+    /// What not to index, as lines of a `.gitignore` at each root.
+    pub exclude: Vec<String>,
+    pub progress: Option<OnProgress>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { cache_dir: None, home: std::env::home_dir() }
+        Self { cache_dir: None, home: std::env::home_dir(), exclude: Vec::new(), progress: None }
     }
 }
 
+/// Called, from any thread but in order, whenever many files are read: first with none done, then
+/// at each percent, last with all.
+pub type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// Counted in files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub done: usize,
+    pub total: usize,
+}
+
 /// Which text of a file was read.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Version {
     stamp: Option<Stamp>,
     hash: u64,
 }
 
-enum Content {
-    Unchanged,
-    Source(Box<Facts>),
-    Manifest(Manifest),
-    /// Gone, unreadable, too large or minified.
-    Nothing,
+/// A file such as `package.json` is both a source and a manifest. One that is gone, unreadable or
+/// unfit to index is neither.
+#[derive(Default)]
+struct Content {
+    facts: Option<Facts>,
+    manifest: Option<Manifest>,
 }
 
 /// The definitions and references under a set of roots.
 ///
 /// Paths are absolute and spelled as under the roots. Every method blocks, and every answer comes
-/// from a complete index. The graph does not watch the disk: call [`Graph::refresh`].
+/// from a complete index. It takes in changes on disk only in [`Graph::refresh`].
 pub struct Graph {
     roots: Vec<PathBuf>,
+    options: Options,
     refusals: Vec<String>,
-    is_complete: bool,
+    is_cut_short: bool,
+    watcher: Option<Watcher>,
     /// Every file that was taken from disk or overlay, indexed or not.
     versions: FxHashMap<PathBuf, Version>,
     overlays: FxHashSet<PathBuf>,
@@ -64,23 +88,22 @@ pub struct Graph {
 impl Graph {
     /// Indexes every supported file under `roots`, in parallel. What cannot be read is left out.
     pub fn build(roots: &[PathBuf], options: &Options) -> Self {
-        let (mut accepted, mut refusals) = (Vec::new(), Vec::new());
-        for root in roots {
-            match walk::refusal(root, options.home.as_deref()) {
-                Some(reason) => refusals.push(reason),
-                None => accepted.push(root.clone()),
-            }
+        Self::empty(roots, options).filled()
+    }
+
+    /// As [`Graph::build`], for a graph that lives on: it watches the roots, so that a refresh
+    /// looks only at what changed. `wake` is called, on another thread, when one is due.
+    pub fn watch(roots: &[PathBuf], options: &Options, wake: impl Fn() + Send + 'static) -> Self {
+        let mut graph = Self::empty(roots, options);
+        if !graph.roots.is_empty() {
+            graph.watcher = Watcher::new(&graph.roots, wake).inspect_err(warn_unwatched).ok();
         }
-        let cache = options.cache_dir.as_deref().filter(|_| !accepted.is_empty());
-        let cache = cache.and_then(|folder| Cache::new(folder, &accepted));
-        let (versions, overlays, index, memo) = Default::default();
-        let mut graph =
-            Self { roots: accepted, refusals, is_complete: true, versions, overlays, index, memo };
-        workers::run(|| match cache {
-            Some(cache) => graph.fill_through(&cache),
-            None => _ = graph.scan(None),
-        });
-        graph
+        graph.filled()
+    }
+
+    /// Whether a refresh of an unchanged project costs no walk.
+    pub fn is_watching(&self) -> bool {
+        self.watcher.as_ref().is_some_and(Watcher::is_exact)
     }
 
     /// Whether files with this path's extension can be indexed.
@@ -92,10 +115,10 @@ impl Graph {
     pub fn limits(&self) -> Vec<String> {
         let overflow = format!(
             "The project is too large to index whole (the limit is {} source files), so references may be \
-             missing. List generated and vendored folders in .gitignore or .ignore.",
+             missing. List generated and vendored folders in .gitignore or `graph.exclude`.",
             walk::MAX_FILES
         );
-        self.refusals.iter().cloned().chain((!self.is_complete).then_some(overflow)).collect()
+        self.refusals.iter().cloned().chain(self.is_cut_short.then_some(overflow)).collect()
     }
 
     /// Where an indexed file breaks its grammar, in source order. A grammar can lag behind its
@@ -109,7 +132,7 @@ impl Graph {
     /// Uses `text` for this file, whatever the disk holds, until [`Graph::clear_overlay`].
     /// The file need not exist or lie under a root.
     pub fn set_overlay(&mut self, path: &Path, text: &str) {
-        if languages::of_source(path).or_else(|| languages::of_manifest(path)).is_none() {
+        if !walk::is_wanted(path) {
             return;
         }
         self.overlays.insert(path.to_path_buf());
@@ -122,20 +145,21 @@ impl Graph {
     /// Goes back to what the disk holds.
     pub fn clear_overlay(&mut self, path: &Path) {
         if self.overlays.remove(path) {
-            self.refresh_path(path);
+            self.refresh_paths([path.to_path_buf()]);
         }
     }
 
-    /// Catches up with the disk: walks the roots, and reads only the files whose size or time
+    /// Takes in every change on disk that ended before this call. Unless it [is
+    /// watching](Graph::is_watching), it walks the roots, and reads the files whose size or time
     /// changed. Returns whether the graph changed.
     pub fn refresh(&mut self) -> bool {
-        workers::run(|| self.scan(None))
+        let scope = self.watcher.as_mut().map_or(Scope::Everything, Watcher::changes);
+        self.scan(&scope)
     }
 
-    /// As [`Graph::refresh`], for one file or folder that was changed, created or removed.
-    pub fn refresh_path(&mut self, path: &Path) -> bool {
-        let sets_rules = path.ends_with(".gitignore") || path.ends_with(".ignore");
-        workers::run(|| self.scan(if sets_rules { path.parent() } else { Some(path) }))
+    /// As [`Graph::refresh`], for just these files or folders, which were changed, made or removed.
+    pub fn refresh_paths(&mut self, paths: impl IntoIterator<Item = PathBuf>) -> bool {
+        self.scan(&Scope::of(paths))
     }
 
     pub(crate) fn resolve<T: Send>(&self, job: impl FnOnce(&mut Resolver) -> T + Send) -> T {
@@ -150,112 +174,176 @@ impl Graph {
         workers::run(|| job(&mut Resolver::new(&self.index, memo)))
     }
 
-    fn fill_through(&mut self, cache: &Cache) {
-        let cached: Cached = cache.load().unwrap_or_default();
-        for (path, (version, facts)) in cached {
-            self.apply(&path, version, Content::Source(Box::new(facts)));
-        }
-        let sources = |graph: &Self| -> FxHashSet<_> {
-            let version = |file: FileId| graph.versions.get(&*graph.index[file].path);
-            graph
-                .index
-                .files()
-                .filter_map(|file| {
-                    Some((file, version(file)?.hash, version(file)?.stamp.is_some()))
-                })
-                .collect()
-        };
-        let before = sources(self);
-        self.scan(None);
-        if sources(self) != before {
-            let files = self.index.files().map(|file| &self.index[file]);
-            let files = files.filter_map(|file| {
-                Some((&*file.path, (*self.versions.get(&*file.path)?, &file.facts)))
-            });
-            if let Err(error) = cache.save(&files.collect::<Vec<_>>()) {
-                tracing::warn!("cannot save the graph's cache: {error}");
+    fn empty(roots: &[PathBuf], options: &Options) -> Self {
+        let (mut accepted, mut refusals) = (Vec::new(), Vec::new());
+        for root in roots {
+            match walk::refusal(root, options.home.as_deref()) {
+                Some(reason) => refusals.push(reason),
+                None => accepted.push(root.clone()),
             }
+        }
+        let (is_cut_short, watcher, versions, overlays, index, memo) = Default::default();
+        let (roots, options) = (accepted, options.clone());
+        Self { roots, options, refusals, is_cut_short, watcher, versions, overlays, index, memo }
+    }
+
+    fn filled(mut self) -> Self {
+        let folder = self.options.cache_dir.as_deref().filter(|_| !self.roots.is_empty());
+        let cache = folder.map(|folder| Cache::new(folder, &self.roots));
+        workers::run(|| {
+            let mut restored = Self::empty(&[], &self.options);
+            let (listing, ()) = rayon::join(
+                || self.list(&Scope::Everything),
+                || restored.restore(cache.as_ref().and_then(Cache::load).unwrap_or_default()),
+            );
+            (self.index, self.versions) = (restored.index, restored.versions.clone());
+            self.take_in(&Scope::Everything, listing);
+            if let Some(cache) = cache {
+                self.save(&cache, &restored.versions);
+            }
+        });
+        self
+    }
+
+    fn restore(&mut self, records: Vec<Record>) {
+        for (path, version, facts) in records {
+            self.apply(&path, version, Some(Content { facts, manifest: None }));
         }
     }
 
-    fn scan(&mut self, only: Option<&Path>) -> bool {
-        let listings: Vec<_> = self.roots.iter().map(|root| walk::list(root, only)).collect();
-        if only.is_none() {
-            self.is_complete = listings.iter().all(|listing| listing.is_complete);
+    /// Manifests are few, and are read at each start.
+    fn save(&self, cache: &Cache, saved: &FxHashMap<PathBuf, Version>) {
+        let kept =
+            || self.versions.iter().filter(|(path, _)| languages::of_manifest(path).is_none());
+        if kept().count() == saved.len() && kept().all(|(path, it)| saved.get(path) == Some(it)) {
+            return;
         }
-        let on_disk: FxHashMap<_, _> =
-            listings.into_iter().flat_map(|listing| listing.files).collect();
+        let facts = |path| self.index.file(path).map(|file| &self.index[file].facts);
+        let records: Vec<_> =
+            kept().map(|(path, version)| (&**path, *version, facts(path))).collect();
+        if let Err(error) = cache.save(&records) {
+            tracing::warn!("cannot save the graph's cache: {error}");
+        }
+    }
 
+    fn scan(&mut self, scope: &Scope) -> bool {
+        !scope.is_empty()
+            && workers::run(|| {
+                let listing = self.list(scope);
+                self.take_in(scope, listing)
+            })
+    }
+
+    /// Walks, and leaves each folder watched from before the walk's last look at it.
+    fn list(&mut self, scope: &Scope) -> Listing {
+        let mut walks = 0;
+        loop {
+            let started = SystemTime::now();
+            let listing = walk::list(&self.roots, &self.options.exclude, scope);
+            walks += 1;
+            match self.watcher.as_mut().map(|it| it.cover(scope, &listing.folders, started)) {
+                Some(Ok(true)) if walks < MAX_WALKS => continue,
+                Some(Ok(true)) => self.watcher.iter().for_each(Watcher::distrust),
+                Some(Err(error)) => {
+                    warn_unwatched(&error);
+                    self.watcher = None;
+                }
+                Some(Ok(false)) | None => {}
+            }
+            return listing;
+        }
+    }
+
+    fn take_in(&mut self, scope: &Scope, listing: Listing) -> bool {
+        let is_whole = matches!(scope, Scope::Everything);
+        self.is_cut_short = listing.is_cut_short || self.is_cut_short && !is_whole;
         let is_gone = |path: &&PathBuf| {
-            only.is_none_or(|only| path.starts_with(only))
-                && !on_disk.contains_key(*path)
-                && !self.overlays.contains(*path)
+            !listing.files.contains(*path) && scope.holds(path) && !self.overlays.contains(*path)
         };
         let mut changed = false;
         for path in self.versions.keys().filter(is_gone).cloned().collect::<Vec<_>>() {
             self.versions.remove(&path);
-            changed |= self.store(&path, Content::Nothing);
+            changed |= self.store(&path, Content::default());
         }
 
-        let is_current = |path: &Path, stamp: Option<Stamp>| {
-            self.overlays.contains(path)
-                || stamp.is_some()
-                    && self.versions.get(path).is_some_and(|known| known.stamp == stamp)
+        let if_stale = |path: PathBuf| {
+            let stamp = Stamp::at(&path).filter(Stamp::is_settled);
+            let known = self.versions.get(&path).and_then(|known| known.stamp);
+            let is_current = stamp.is_some() && stamp == known || self.overlays.contains(&path);
+            (!is_current).then_some((path, stamp))
         };
-        let stale: Vec<_> =
-            on_disk.into_iter().filter(|(path, stamp)| !is_current(path, *stamp)).collect();
-        let load = |(path, stamp): &(PathBuf, Option<Stamp>)| match walk::read(path) {
-            Some(text) => self.digest(path, *stamp, &text),
-            None => (Version { stamp: None, hash: 0 }, Content::Nothing),
+        let stale: Vec<_> = listing.files.into_par_iter().filter_map(if_stale).collect();
+        let count_one = self.progress_counter(stale.len());
+        let load = |(path, stamp): &(PathBuf, Option<Stamp>)| {
+            let loaded = walk::read(path).map(|text| self.digest(path, *stamp, &text));
+            count_one();
+            loaded.unwrap_or((Version { stamp: None, hash: 0 }, Some(Content::default())))
         };
-        let loaded: Vec<_> = stale.par_iter().map(load).collect();
+        // Files differ so much in size that runs of them would leave a thread idle.
+        let loaded: Vec<_> = stale.par_iter().with_max_len(1).map(load).collect();
         for ((path, _), (version, content)) in stale.iter().zip(loaded) {
             changed |= self.apply(path, version, content);
         }
         changed
     }
 
-    fn digest(&self, path: &Path, stamp: Option<Stamp>, text: &str) -> (Version, Content) {
-        let version = Version { stamp, hash: xxh3_64(text.as_bytes()) };
-        let content = if self.versions.get(path).is_some_and(|known| known.hash == version.hash) {
-            Content::Unchanged
-        } else if let Some(language) =
-            languages::of_source(path).filter(|_| walk::is_indexable(path, text))
-        {
-            let extension =
-                path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-            Content::Source(Box::new(language.facts(text, extension)))
-        } else {
-            let manifest =
-                languages::of_manifest(path).and_then(|language| (language.manifest)(path, text));
-            manifest.map_or(Content::Nothing, Content::Manifest)
-        };
-        (version, content)
+    fn progress_counter(&self, total: usize) -> impl Fn() + Sync + use<> {
+        let report = self.options.progress.clone().filter(|_| total >= MIN_FILES_FOR_PROGRESS);
+        report.iter().for_each(|report| report(Progress { done: 0, total }));
+        let done = Mutex::new(0);
+        move || {
+            let Some(report) = &report else { return };
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            *done += 1;
+            if *done * 100 / total > (*done - 1) * 100 / total {
+                report(Progress { done: *done, total });
+            }
+        }
     }
 
-    fn apply(&mut self, path: &Path, version: Version, content: Content) -> bool {
+    /// Gives no content for a text that the graph already has.
+    fn digest(&self, path: &Path, stamp: Option<Stamp>, text: &str) -> (Version, Option<Content>) {
+        let version = Version { stamp, hash: xxh3_64(text.as_bytes()) };
+        if self.versions.get(path).is_some_and(|known| known.hash == version.hash) {
+            return (version, None);
+        }
+        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+        let extract = || Content {
+            facts: languages::of_source(path)
+                .filter(|_| walk::is_indexable(path, text))
+                .map(|language| language.facts(text, extension)),
+            manifest: languages::of_manifest(path).and_then(|it| (it.manifest)(path, text)),
+        };
+        // A fault in one extractor costs one file, not the project.
+        let content = panic::catch_unwind(AssertUnwindSafe(extract))
+            .inspect_err(|_| tracing::error!("cannot index {}", path.display()));
+        (version, Some(content.unwrap_or_default()))
+    }
+
+    fn apply(&mut self, path: &Path, version: Version, content: Option<Content>) -> bool {
         self.versions.insert(path.to_path_buf(), version);
-        self.store(path, content)
+        content.is_some_and(|content| self.store(path, content))
     }
 
     /// The one place where the index changes, and so the one place that must drop the memo.
-    fn store(&mut self, path: &Path, content: Content) -> bool {
-        let layout_changed = match (content, languages::of_source(path)) {
-            (Content::Source(facts), Some(language)) => self.index.insert(path, language, *facts),
-            (Content::Manifest(manifest), _) => {
-                self.index.manifests.insert(path.to_path_buf(), manifest);
-                true
-            }
-            (Content::Nothing, _)
-                if self.index.remove(path) || self.index.manifests.remove(path).is_some() =>
-            {
-                true
-            }
-            _ => return false,
+    fn store(&mut self, path: &Path, Content { facts, manifest }: Content) -> bool {
+        let is_source = facts.is_some();
+        let mut layout_changed = match facts.zip(languages::of_source(path)) {
+            Some((facts, language)) => self.index.insert(path, language, facts),
+            None => self.index.remove(path),
         };
-        self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(layout_changed);
-        true
+        layout_changed |= self.index.manifests.remove(path).is_some() || manifest.is_some();
+        self.index.manifests.extend(manifest.map(|manifest| (path.to_path_buf(), manifest)));
+        let changed = is_source || layout_changed;
+        if changed {
+            self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(layout_changed);
+        }
+        changed
     }
+}
+
+fn warn_unwatched(error: &notify::Error) {
+    tracing::warn!("cannot watch the project, so it is scanned for changes instead: {error}");
 }
 
 #[cfg(test)]

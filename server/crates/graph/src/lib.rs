@@ -22,10 +22,11 @@ mod report;
 mod resolve;
 mod syntax;
 mod walk;
+mod watch;
 mod workers;
 
 pub use facts::Kind;
-pub use graph::{Graph, Options};
+pub use graph::{Graph, OnProgress, Options, Progress};
 pub use index::SymbolId;
 pub use position::{Location, Position, Range};
 pub use query::{Definition, Dependencies, References};

@@ -2,9 +2,12 @@
 
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use ignore::WalkBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::languages;
@@ -19,6 +22,11 @@ const SMALL_FILE_BYTES: usize = 8 << 10;
 /// Other people's code, even where no ignore file says so.
 const FOREIGN_FOLDERS: &[&str] =
     &["node_modules", "site-packages", "__pycache__", "bower_components"];
+pub(crate) const IGNORE_FILES: &[&str] = &[".gitignore", ".ignore"];
+/// Marks its folder as a cache, such as Cargo's `target`.
+const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// How far down the opening comments a generator's marker may stand: often below a licence.
+const MAX_HEADER_LINES: usize = 40;
 /// The coarsest clock of a common file system.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
@@ -27,20 +35,104 @@ const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 pub(crate) struct Stamp {
     bytes: u64,
     modified: SystemTime,
+    /// Tells a file from one that was moved or copied over it with its size and time.
+    identity: (u64, i64, i64),
 }
 
 impl Stamp {
-    /// `None` for a file so fresh that another write could leave its stamp as it is.
-    pub(crate) fn of(metadata: &Metadata) -> Option<Self> {
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
         let modified = metadata.modified().ok().filter(|&time| time >= SystemTime::UNIX_EPOCH)?;
-        let distance = modified.elapsed().unwrap_or_else(|future| future.duration());
-        (distance > CLOCK_GRAIN).then_some(Self { bytes: metadata.len(), modified })
+        Some(Self { bytes: metadata.len(), modified, identity: identity(&metadata) })
+    }
+
+    /// False for a file so fresh that another write could leave its stamp as it is.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.modified.elapsed().unwrap_or_else(|future| future.duration()) > CLOCK_GRAIN
     }
 }
 
+#[cfg(unix)]
+fn identity(metadata: &Metadata) -> (u64, i64, i64) {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn identity(_: &Metadata) -> (u64, i64, i64) {
+    (0, 0, 0)
+}
+
+/// The part of the roots that a walk looks at.
+#[derive(Clone)]
+pub(crate) enum Scope {
+    Everything,
+    Under { paths: Arc<FxHashSet<PathBuf>>, ancestors: Arc<FxHashSet<PathBuf>> },
+}
+
+impl Scope {
+    /// What changes at these paths can bear on.
+    pub(crate) fn of(changed: impl IntoIterator<Item = PathBuf>) -> Self {
+        let widen = |path: PathBuf| match path.parent() {
+            Some(folder) if sets_rules(&path) => folder.to_path_buf(),
+            _ => path,
+        };
+        let paths: FxHashSet<_> = changed.into_iter().map(widen).collect();
+        let ancestors = paths.iter().flat_map(|path| path.ancestors()).map(Path::to_path_buf);
+        Self::Under { ancestors: Arc::new(ancestors.collect()), paths: Arc::new(paths) }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(self, Self::Under { paths, .. } if paths.is_empty())
+    }
+
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Under { paths, .. } => path.ancestors().any(|path| paths.contains(path)),
+        }
+    }
+
+    fn meets(&self, path: &Path) -> bool {
+        self.holds(path)
+            || matches!(self, Self::Under { ancestors, .. } if ancestors.contains(path))
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Listing {
-    pub files: Vec<(PathBuf, Option<Stamp>)>,
-    pub is_complete: bool,
+    /// Sources and manifests.
+    pub files: FxHashSet<PathBuf>,
+    /// The folders that the walk entered.
+    pub folders: FxHashSet<PathBuf>,
+    /// The walk stopped at a limit.
+    pub is_cut_short: bool,
+}
+
+fn sets_rules(path: &Path) -> bool {
+    IGNORE_FILES.iter().chain([&CACHE_TAG]).any(|name| path.ends_with(name))
+}
+
+pub(crate) fn is_wanted(path: &Path) -> bool {
+    languages::of_source(path).or_else(|| languages::of_manifest(path)).is_some()
+}
+
+/// Whether a change at `path` could alter what a walk of `root` finds, going by its name alone.
+pub(crate) fn may_matter(root: &Path, path: &Path, is_file: bool) -> bool {
+    let Ok(inside) = path.strip_prefix(root) else { return false };
+    let mut names = inside.iter();
+    let sets_rules = sets_rules(inside) && names.next_back().is_some();
+    names.all(|name| {
+        !name.as_encoded_bytes().starts_with(b".") && !FOREIGN_FOLDERS.iter().any(|it| name == *it)
+    }) && (sets_rules || !is_file || is_wanted(path))
+}
+
+/// The ignore files that bear on a walk, but lie in no folder that it enters.
+pub(crate) fn outer_rules(roots: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let above = roots.iter().flat_map(|root| root.ancestors().skip(1));
+    let above = above.flat_map(|folder| IGNORE_FILES.iter().map(|name| folder.join(name)));
+    let private = roots.iter().map(|root| root.join(".git/info/exclude"));
+    above.chain(private).chain(gitconfig_excludes_path())
 }
 
 /// Why `root` must not be walked, if so.
@@ -60,34 +152,46 @@ pub(crate) fn refusal(root: &Path, home: Option<&Path>) -> Option<String> {
     ))
 }
 
-/// The sources and manifests under `root`; with `only`, just those at or under that path.
-/// Symbolic links are not followed, so a walk cannot loop or leave the root.
-pub(crate) fn list(root: &Path, only: Option<&Path>) -> Listing {
-    let only = only.map(Path::to_path_buf);
-    let mut walk = WalkBuilder::new(root);
-    walk.require_git(false).filter_entry(move |entry| {
-        let path = entry.path();
-        only.as_ref().is_none_or(|only| only.starts_with(path) || path.starts_with(only))
-            && !FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
-            && !(entry.file_type().is_some_and(|kind| kind.is_dir())
-                && path.join("CACHEDIR.TAG").exists())
-    });
-    let mut files = Vec::new();
-    for (seen, entry) in walk.build().flatten().enumerate() {
-        if seen >= MAX_ENTRIES || files.len() >= MAX_FILES {
-            return Listing { files, is_complete: false };
-        }
-        let is_wanted = languages::of_source(entry.path())
-            .or_else(|| languages::of_manifest(entry.path()))
-            .is_some();
-        if is_wanted
-            && let Ok(metadata) = entry.metadata()
-            && metadata.is_file()
-        {
-            files.push((entry.into_path(), Stamp::of(&metadata)));
+/// What lies in `scope` under the roots, less what the patterns of `exclude` match.
+/// Symbolic links are not followed, so a walk cannot loop or leave its root.
+pub(crate) fn list(roots: &[PathBuf], exclude: &[String], scope: &Scope) -> Listing {
+    let mut listing = Listing::default();
+    for root in roots.iter().filter(|root| scope.meets(root)) {
+        let (scope, excluded) = (scope.clone(), matcher(root, exclude));
+        let mut walk = WalkBuilder::new(root);
+        walk.require_git(false).filter_entry(move |entry| {
+            let (path, kind) = (entry.path(), entry.file_type());
+            let is_folder = kind.is_some_and(|kind| kind.is_dir());
+            scope.meets(path)
+                && !FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
+                && !excluded.matched(path, is_folder).is_ignore()
+                && !(is_folder && path.join(CACHE_TAG).exists())
+        });
+        for (seen, entry) in walk.build().flatten().enumerate() {
+            if seen >= MAX_ENTRIES || listing.files.len() >= MAX_FILES {
+                listing.is_cut_short = true;
+                break;
+            }
+            match entry.file_type() {
+                Some(kind) if kind.is_dir() => listing.folders.insert(entry.into_path()),
+                Some(kind) if kind.is_file() && is_wanted(entry.path()) => {
+                    listing.files.insert(entry.into_path())
+                }
+                _ => continue,
+            };
         }
     }
-    Listing { files, is_complete: true }
+    listing
+}
+
+fn matcher(root: &Path, patterns: &[String]) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(root);
+    for pattern in patterns {
+        if let Err(error) = builder.add_line(None, pattern) {
+            tracing::warn!("`graph.exclude`: {error}");
+        }
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 /// The text as an editor would show it. `None` if it cannot be read or is too large to try.
@@ -102,7 +206,7 @@ pub(crate) fn read(path: &Path) -> Option<String> {
     Some(text)
 }
 
-/// Whether this looks like code that people write: not huge, minified or binary.
+/// Whether this looks like code that people write: not huge, minified, generated or binary.
 pub(crate) fn is_indexable(path: &Path, text: &str) -> bool {
     let is_dense = || {
         text.len() > SMALL_FILE_BYTES
@@ -112,4 +216,20 @@ pub(crate) fn is_indexable(path: &Path, text: &str) -> bool {
         && !path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(".min"))
         && !text.contains('\0')
         && !is_dense()
+        && !is_generated(text)
+}
+
+/// Whether the comments that open a file carry one of the markers that generators leave.
+fn is_generated(text: &str) -> bool {
+    const COMMENT_STARTS: &[&str] = &["//", "/*", "*", "#", "<!--", "<?php", "\"\"\""];
+    let is_comment =
+        |line: &&str| line.is_empty() || COMMENT_STARTS.iter().any(|it| line.starts_with(it));
+    let mut header = text.lines().take(MAX_HEADER_LINES).map(str::trim).take_while(is_comment);
+    header.any(|line| {
+        let line = line.to_ascii_lowercase();
+        let forbids_edits = line.contains("do not edit") || line.contains("do not modify");
+        line.split_whitespace().any(|word| word == "@generated")
+            || line.contains("<auto-generated")
+            || forbids_edits && line.contains("generated")
+    })
 }

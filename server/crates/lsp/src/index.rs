@@ -158,7 +158,7 @@ impl Worker {
     fn read_disk(&mut self, graph: &mut Graph, scan: bool) -> bool {
         let stale = mem::take(&mut self.stale_files);
         if !scan && stale.len() <= MAX_SINGLE_REFRESHES {
-            return stale.iter().filter(|path| graph.refresh_path(path)).count() > 0;
+            return graph.refresh_paths(stale);
         }
         let started = Instant::now();
         let changed = graph.refresh();

@@ -43,7 +43,7 @@ fn the_walk_leaves_out_what_is_ignored_foreign_or_minified() {
     #[cfg(unix)]
     std::os::unix::fs::symlink(project.root(), project.root().join("loop")).unwrap();
     let mut graph = project.graph();
-    assert!(!graph.refresh_path(&project.root().join("out/a.js")));
+    assert!(!graph.refresh_paths([project.root().join("out/a.js")]));
     assert_eq!(graph.files(), [project.root().join("kept.js").into()]);
 }
 
@@ -74,8 +74,8 @@ fn a_stale_or_damaged_cache_changes_no_answer() {
     let (project, folder) = (Project::new(SHOP), tempfile::tempdir().unwrap());
     let roots = [project.root().to_path_buf()];
     let build =
-        || Graph::build(&roots, &Options { cache_dir: Some(folder.path().into()), home: None });
-    let cached = || Cache::new(folder.path(), &roots).unwrap().load().map(|files| files.len());
+        || Graph::build(&roots, &Options { cache_dir: Some(folder.path().into()), ..UNCACHED });
+    let cached = || Cache::new(folder.path(), &roots).load().map(|files| files.len());
     assert_eq!((uses_of_rate(&build()), cached()), (2, Some(2)));
     project.write("cart.py", "from tax import rate\n");
     assert_eq!(uses_of_rate(&build()), 1);
@@ -134,7 +134,7 @@ proptest! {
             project.write(PATHS[file], &text);
             match manner {
                 0 => graph.set_overlay(&path, &text),
-                1 => _ = graph.refresh_path(&path),
+                1 => _ = graph.refresh_paths([path.clone()]),
                 2 => _ = graph.refresh(),
                 _ => {
                     fs::remove_file(&path).unwrap();

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use crate::language::Language;
 
-static ALL: &[&Language] = &[
+pub(crate) static ALL: &[&Language] = &[
     &python::PYTHON,
     &rust::RUST,
     &typescript::TYPESCRIPT,
