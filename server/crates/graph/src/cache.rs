@@ -42,6 +42,11 @@ impl Cache {
         records.into_par_iter().map(|record| postcard::from_bytes(record).ok()).collect()
     }
 
+    pub(crate) fn discard(&self) {
+        // There may be none yet.
+        _ = fs::remove_file(&self.file);
+    }
+
     pub(crate) fn save(&self, files: &[(&Path, Version, Option<&Facts>)]) -> io::Result<()> {
         // A path that is not Unicode cannot be stored; its file is parsed at each start.
         let records: Vec<_> =

@@ -91,6 +91,13 @@ impl Graph {
         Self::empty(roots, options).filled()
     }
 
+    /// As [`Graph::build`], but parses every file anew and replaces the cache.
+    pub fn rebuild(roots: &[PathBuf], options: &Options) -> Self {
+        let graph = Self::empty(roots, options);
+        graph.cache().iter().for_each(Cache::discard);
+        graph.filled()
+    }
+
     /// As [`Graph::build`], for a graph that lives on: it watches the roots, so that a refresh
     /// looks only at what changed. `wake` is called, on another thread, when one is due.
     pub fn watch(roots: &[PathBuf], options: &Options, wake: impl Fn() + Send + 'static) -> Self {
@@ -162,6 +169,14 @@ impl Graph {
         self.scan(&Scope::of(paths))
     }
 
+    /// Replaces [`Options::exclude`]. Returns whether the graph changed.
+    pub fn set_exclude(&mut self, patterns: &[String]) -> bool {
+        self.options.exclude != patterns && {
+            self.options.exclude = patterns.to_vec();
+            self.scan(&Scope::Everything)
+        }
+    }
+
     pub(crate) fn resolve<T: Send>(&self, job: impl FnOnce(&mut Resolver) -> T + Send) -> T {
         let mut memo = self.memo.lock().unwrap_or_else(|poisoned| {
             // A panic left entries half made.
@@ -187,9 +202,13 @@ impl Graph {
         Self { roots, options, refusals, is_cut_short, watcher, versions, overlays, index, memo }
     }
 
-    fn filled(mut self) -> Self {
+    fn cache(&self) -> Option<Cache> {
         let folder = self.options.cache_dir.as_deref().filter(|_| !self.roots.is_empty());
-        let cache = folder.map(|folder| Cache::new(folder, &self.roots));
+        folder.map(|folder| Cache::new(folder, &self.roots))
+    }
+
+    fn filled(mut self) -> Self {
+        let cache = self.cache();
         workers::run(|| {
             let mut restored = Self::empty(&[], &self.options);
             let (listing, ()) = rayon::join(

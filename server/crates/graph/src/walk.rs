@@ -1,5 +1,6 @@
 //! Which files on disk belong in the graph, and reading them within bounds.
 
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -120,11 +121,9 @@ pub(crate) fn is_wanted(path: &Path) -> bool {
 /// Whether a change at `path` could alter what a walk of `root` finds, going by its name alone.
 pub(crate) fn may_matter(root: &Path, path: &Path, is_file: bool) -> bool {
     let Ok(inside) = path.strip_prefix(root) else { return false };
-    let mut names = inside.iter();
-    let sets_rules = sets_rules(inside) && names.next_back().is_some();
-    names.all(|name| {
-        !name.as_encoded_bytes().starts_with(b".") && !FOREIGN_FOLDERS.iter().any(|it| name == *it)
-    }) && (sets_rules || !is_file || is_wanted(path))
+    // Not every hidden name is out: an ignore file can let one in.
+    let is_out = |name: &OsStr| name == ".git" || FOREIGN_FOLDERS.iter().any(|it| name == *it);
+    !inside.iter().any(is_out) && (!is_file || sets_rules(inside) || is_wanted(path))
 }
 
 /// The ignore files that bear on a walk, but lie in no folder that it enters.

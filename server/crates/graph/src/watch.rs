@@ -68,7 +68,9 @@ impl Shared {
                 for path in paths {
                     if awaited.take_if(|marker| *marker == path).is_some() {
                         self.marker_seen.notify_all();
-                    } else if roots.iter().any(|root| walk::may_matter(root, &path, is_write)) {
+                    } else if !is_marker(&path)
+                        && roots.iter().any(|root| walk::may_matter(root, &path, is_write))
+                    {
                         hints.replaced.extend((is_move || kind.is_remove()).then(|| path.clone()));
                         hints.changed.insert(path);
                     }
@@ -219,6 +221,11 @@ impl Watcher {
     }
 }
 
+/// A root may hold the temporary folder.
+fn is_marker(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(MARKER_PREFIX))
+}
+
 /// inotify hears nothing of what another machine, or the host of this one, writes.
 #[cfg(target_os = "linux")]
 fn reports_every_change(root: &Path) -> bool {
@@ -261,7 +268,7 @@ mod tests {
         let project = Project::new("//- .gitignore\nout\n//- out/a.py\n//- src/a.py\n//- a.log\n");
         let mut watcher = watching(&project);
         assert_eq!(watcher.folders.len(), 2);
-        for unseen in ["out/a.py", "a.log", "src/.a.py.swp", "node_modules/a.js"] {
+        for unseen in ["out/a.py", "a.log", ".git/HEAD", "node_modules/a.js"] {
             project.write(unseen, "x");
         }
         assert!(watcher.changes().is_empty());
