@@ -34,6 +34,8 @@ pub(crate) struct Language {
     pub bare_modules: bool,
     /// The files of a folder share one scope, which [`ModuleTarget::Folder`] names.
     pub folder_is_package: bool,
+    /// A qualified name that its namespace lacks is from outside the project, not unresolved.
+    pub closed_namespaces: bool,
 
     pub bare_members: BareMembers,
     /// Functions of one name are distinct symbols, told apart by their arguments, and do not hide
@@ -72,6 +74,7 @@ impl Language {
         manifest: |_, _| None,
         bare_modules: false,
         folder_is_package: false,
+        closed_namespaces: false,
         bare_members: BareMembers { in_body: false, in_methods: false },
         overloads: false,
         constructor: None,

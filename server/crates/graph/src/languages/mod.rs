@@ -1,5 +1,6 @@
 //! The languages, one module each. `docs/graph.md` tells how to add one.
 
+mod php;
 mod python;
 mod rust;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use std::path::Path;
 use crate::language::Language;
 
 pub(crate) static ALL: &[&Language] = &[
+    &php::PHP,
     &python::PYTHON,
     &rust::RUST,
     &typescript::TYPESCRIPT,

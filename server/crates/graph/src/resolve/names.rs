@@ -28,6 +28,17 @@ impl Resolver<'_> {
                 };
                 let receiver = this.value(file, receiver);
                 let mut found = this.members(&receiver, sought);
+                if found.is_empty()
+                    && let Ty::Module(Module::Namespace(namespace)) = receiver
+                    && this.language(file).closed_namespaces
+                {
+                    if namespace == Name::NONE {
+                        found = this.standard(sought);
+                    }
+                    if found.is_empty() {
+                        found.push(Entity::external(reference.name));
+                    }
+                }
                 if found.is_empty() {
                     found.extend(
                         this.submodule(file, &receiver, facts.spelling(reference.name))
