@@ -163,6 +163,19 @@ impl<'source> Builder<'source> {
         (def.name, def.declared) = (if is_blanket { Name::NONE } else { name }, target);
     }
 
+    /// Lets `function` be called as a method of its first parameter.
+    pub(crate) fn offer_as_method(&mut self, function: DefId) {
+        self.def(function).flags |= Flags::EXTENDS_FIRST;
+        let (offer, value) = (self.anonymous(Kind::Extension), self.expr(Expr::Def(function)));
+        (self.def(offer).name, self.def(offer).value) = (self.facts[function].name, value);
+    }
+
+    /// Defines a nameless value that takes its type from where it stands; also gives one of that type.
+    pub(crate) fn by_context(&mut self) -> (DefId, ExprId) {
+        let holder = self.anonymous(Kind::Parameter);
+        (holder, self.expr(Expr::Expected(holder)))
+    }
+
     /// Records the whole of a definition. Its signature is the text of `header`, up to any body.
     pub(crate) fn describe(
         &mut self,

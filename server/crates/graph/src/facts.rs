@@ -22,6 +22,8 @@ pub(crate) struct Name(u64);
 impl Name {
     /// Of anonymous definitions, of extensions of every type, and of the global namespace.
     pub(crate) const NONE: Self = Self::of("");
+    /// The label of a closure that follows a call's parentheses.
+    pub(crate) const TRAILING: Self = Self::of("{}");
 
     /// FNV-1a, which is quick on short text and can run at compile time.
     pub(crate) const fn of(text: &str) -> Self {
@@ -104,12 +106,27 @@ macro_rules! bits {
 
 bits! {
     /// Names meet only if they share a space: a field `len` does not hide a method `len`.
-    Spaces(u8) {
+    Spaces(u16) {
         TYPE = 1,
         VALUE = 2,
         FIELD = 4,
         MACRO = 8,
-        ANY = 15,
+        /// Functions that can be given type arguments, where that tells overloads apart.
+        GENERIC_FUNCTION = 128,
+        /// Every space that [`Spaces::of_arity`] gives.
+        TYPES = 0xff01,
+        ANY = 0xffff,
+    }
+}
+
+impl Spaces {
+    /// The space of types with this many type parameters, where `A` and `A<T>` are distinct.
+    pub(crate) fn of_arity(count: usize) -> Self {
+        if count == 0 { Self::TYPE } else { Self(128 << count.min(8)) }
+    }
+
+    pub(crate) fn are_only_types(self) -> bool {
+        self.0 & !Self::TYPES.0 == 0
     }
 }
 
@@ -134,6 +151,8 @@ bits! {
         REST = 256,
         /// A type whose name, used as a value, is its one instance.
         SINGLETON = 512,
+        /// A function that is also a method of its first parameter.
+        EXTENDS_FIRST = 1024,
     }
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct Language {
     /// Functions of one name are distinct symbols, told apart by their arguments, and do not hide
     /// inherited ones.
     pub overloads: bool,
+    /// A parameter is named by its label, or not at all, and arguments must have those labels in order.
+    pub ordered_labels: bool,
     /// The member that takes the arguments when a type is called.
     pub constructor: Option<Name>,
     /// The member that takes the arguments when a value is called.
@@ -77,6 +79,7 @@ impl Language {
         closed_namespaces: false,
         bare_members: BareMembers { in_body: false, in_methods: false },
         overloads: false,
+        ordered_labels: false,
         constructor: None,
         call_operator: None,
         delegate: None,

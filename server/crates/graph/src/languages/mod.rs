@@ -1,6 +1,7 @@
 //! The languages, one module each. `docs/graph.md` tells how to add one.
 
 mod php;
+mod csharp;
 mod python;
 mod rust;
 #[cfg(test)]
@@ -13,6 +14,8 @@ use crate::language::Language;
 
 pub(crate) static ALL: &[&Language] = &[
     &php::PHP,
+static ALL: &[&Language] = &[
+    &csharp::CSHARP,
     &python::PYTHON,
     &rust::RUST,
     &typescript::TYPESCRIPT,

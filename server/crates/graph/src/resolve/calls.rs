@@ -129,7 +129,7 @@ impl<'graph> Resolver<'graph> {
         }
     }
 
-    fn parameters(&self, function: SymbolId) -> Vec<SymbolId> {
+    pub(super) fn parameters(&self, function: SymbolId) -> Vec<SymbolId> {
         let facts = self.facts(function.file);
         let def = |&expr| {
             if let Expr::Def(def) = facts[expr] { Some(SymbolId { def, ..function }) } else { None }
@@ -137,7 +137,7 @@ impl<'graph> Resolver<'graph> {
         facts[self.index[function].parameters].iter().filter_map(def).collect()
     }
 
-    fn parameter_type(&mut self, parameter: SymbolId) -> Ty {
+    pub(super) fn parameter_type(&mut self, parameter: SymbolId) -> Ty {
         self.annotated(parameter.file, self.index[parameter].declared)
     }
 
@@ -145,6 +145,11 @@ impl<'graph> Resolver<'graph> {
         let (one, other) = (self.parameters(one), self.parameters(other));
         one.len() == other.len()
             && one.into_iter().zip(other).all(|(one, other)| {
+                if self.language(one.file).ordered_labels
+                    && self.index[one].name != self.index[other].name
+                {
+                    return false;
+                }
                 match (self.parameter_type(one), self.parameter_type(other)) {
                     (Ty::Instance(one, _), Ty::Instance(other, _)) => one == other,
                     (one, other) => one == other || matches!(other, Ty::Parameter(_)),
@@ -166,6 +171,11 @@ impl<'graph> Resolver<'graph> {
         call: ExprId,
     ) -> (Vec<(usize, SymbolId)>, bool) {
         let (index, parameters) = (self.index, self.parameters(function));
+        if self.language(file).ordered_labels {
+            return self.pair_by_labels(&parameters, file, self.arguments(file, call));
+        }
+        let is_passed = !is_static && self.passes_receiver(function, file, call);
+        let parameters = parameters.get(usize::from(is_passed)..).unwrap_or_default();
         let skipped = usize::from(is_static && index[function].flags.has(Flags::RECEIVER));
         let rest = parameters.iter().position(|&parameter| index[parameter].flags.has(Flags::REST));
         let (mut pairs, mut fits) = (Vec::new(), true);
@@ -196,6 +206,16 @@ impl<'graph> Resolver<'graph> {
         facts.contextual(argument).into_iter().any(|def| facts[def].kind.is_callable())
     }
 
+    /// Whether an argument, such as `new()` or `.case`, has no type but the one that is expected.
+    fn is_typeless(&self, file: FileId, argument: ExprId) -> bool {
+        let facts = self.facts(file);
+        facts.contextual(argument).into_iter().any(|def| facts[def].kind == Kind::Parameter)
+    }
+
+    fn given(&mut self, file: FileId, argument: ExprId) -> Ty {
+        if self.is_typeless(file, argument) { Ty::Unknown } else { self.value(file, argument) }
+    }
+
     /// The overloads that suit a call best, by the number of arguments and then by their types.
     pub(super) fn best_overloads(
         &mut self,
@@ -212,7 +232,7 @@ impl<'graph> Resolver<'graph> {
             let (mut types_fit, mut closeness) = (true, 0);
             for (position, parameter) in pairs.into_iter().filter(|_| count_fits) {
                 let wanted = self.parameter_type(parameter).substitute(&target.bindings);
-                let given = self.value(file, arguments[position]);
+                let given = self.given(file, arguments[position]);
                 let fit = self.fit(&wanted, &given);
                 types_fit &= fit != Fit::No;
                 closeness += fit as u32;
@@ -229,7 +249,7 @@ impl<'graph> Resolver<'graph> {
         let tied: Vec<_> = tied.map(|(target, _)| target.clone()).collect();
         // Only if every argument is known can the narrower of two overloads be said to apply.
         if tied.len() > 1
-            && arguments.iter().all(|&argument| self.value(file, argument).is_known())
+            && arguments.iter().all(|&argument| self.given(file, argument).is_known())
             && let Some(narrowest) = tied.iter().find(|one| {
                 tied.iter().all(|other| {
                     one.symbol == other.symbol || self.is_narrower(one.symbol, other.symbol)
@@ -271,7 +291,7 @@ impl<'graph> Resolver<'graph> {
             if position != until
                 && pattern.any(&mut |part| matches!(part, Ty::Parameter(_) | Ty::Function(_)))
             {
-                let given = self.value(file, arguments[position]);
+                let given = self.given(file, arguments[position]);
                 self.unify(&pattern, &given, bindings);
             }
         }
@@ -282,13 +302,15 @@ impl<'graph> Resolver<'graph> {
         let callee = self.value(file, callee);
         let mut expected = Vec::new();
         for Callee { overloads, .. } in self.callees(&callee, file) {
-            let Some(Target { symbol, mut bindings }) =
-                self.best_overloads(&overloads, file, call).into_iter().next()
-            else {
-                continue;
-            };
-            let pairs = self.pair_up(symbol, overloads.is_static, file, call).0;
-            if let Some(&(_, parameter)) = pairs.iter().find(|pair| pair.0 == position) {
+            let mut best = self.best_overloads(&overloads, file, call);
+            if !self.is_typeless(file, self.arguments(file, call)[position]) {
+                best.truncate(1);
+            }
+            for Target { symbol, mut bindings } in best {
+                let pairs = self.pair_up(symbol, overloads.is_static, file, call).0;
+                let Some(&(_, parameter)) = pairs.iter().find(|pair| pair.0 == position) else {
+                    continue;
+                };
                 self.infer(symbol, overloads.is_static, (file, call), position, &mut bindings);
                 // The closure's shape may be in a bound, which has to be substituted too.
                 let wanted = match self.parameter_type(parameter) {

@@ -37,7 +37,7 @@ impl Resolver<'_> {
             Expr::Reference(reference) => self.type_of_reference(file, reference),
             Expr::Def(def) => self.type_of_entities(&[Entity::Defs(Group::of([symbol(def)]))]),
             Expr::Standard(name) => {
-                let found = self.standard(self.sought(file, name, Spaces::TYPE));
+                let found = self.standard(self.sought(file, name, Spaces::TYPES));
                 self.type_of_entities(&found)
             }
             Expr::Module(specifier) => self.module(file, specifier),
@@ -118,7 +118,7 @@ impl Resolver<'_> {
                 return self.value(file, narrowing.value);
             }
         }
-        if found.is_empty() && reference.receiver.is_none() && reference.spaces == Spaces::TYPE {
+        if found.is_empty() && reference.receiver.is_none() && reference.spaces.are_only_types() {
             // A type that nothing in the project defines.
             return Ty::External { name: reference.name, is_standard: false };
         }

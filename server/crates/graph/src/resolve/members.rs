@@ -362,7 +362,7 @@ impl Resolver<'_> {
                     .map(|&def| SymbolId { def, ..symbol }),
             );
             for (_, namespace) in file.shared().filter(|part| part.0 == def.scope) {
-                let sought = self.sought(symbol.file, def.name, Spaces::TYPE);
+                let sought = self.sought(symbol.file, def.name, def.spaces);
                 for entity in self.module_members(Module::Namespace(namespace), sought).iter() {
                     if let Entity::Defs(group) = entity {
                         parts.extend(group.targets.iter().map(|target| target.symbol));
@@ -370,7 +370,11 @@ impl Resolver<'_> {
                 }
             }
             let mut seen = rustc_hash::FxHashSet::default();
-            parts.retain(|&part| index[part].flags.has(Flags::PARTIAL) && seen.insert(part));
+            parts.retain(|&part| {
+                index[part].flags.has(Flags::PARTIAL)
+                    && index[part].spaces.has(def.spaces)
+                    && seen.insert(part)
+            });
         }
         parts
     }

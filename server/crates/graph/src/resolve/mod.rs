@@ -7,7 +7,9 @@
 
 mod calls;
 mod evaluate;
+mod extension_methods;
 mod generics;
+mod labels;
 mod members;
 mod names;
 mod ty;

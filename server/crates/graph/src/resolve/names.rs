@@ -39,6 +39,7 @@ impl Resolver<'_> {
                         found.push(Entity::external(reference.name));
                     }
                 }
+                this.add_extension_methods(file, id, &receiver, &mut found);
                 if found.is_empty() {
                     found.extend(
                         this.submodule(file, &receiver, facts.spelling(reference.name))
