@@ -1,7 +1,7 @@
 //! The languages, one module each. `docs/graph.md` tells how to add one.
 
-mod php;
 mod csharp;
+mod php;
 mod python;
 mod rust;
 #[cfg(test)]
@@ -14,7 +14,6 @@ use crate::language::Language;
 
 pub(crate) static ALL: &[&Language] = &[
     &php::PHP,
-static ALL: &[&Language] = &[
     &csharp::CSHARP,
     &python::PYTHON,
     &rust::RUST,
