@@ -131,7 +131,13 @@ fn in_place(first: &Hunk, second: &Hunk, old: &Lines, new: &Lines) -> Option<Vec
     let mut changed = both.line_by_line();
     changed.retain(|line| old.texts[line.old.start] != new.texts[line.new.start]);
     let size = |hunk: &Hunk| hunk.old.len().max(hunk.new.len());
-    (changed.len() <= size(first) + size(second)).then_some(changed)
+    // A line that each text has only once is the same line, and has not been rewritten.
+    let is_unique = |line: &&str| {
+        [old, new].iter().all(|side| side.texts.iter().filter(|it| *it == line).count() == 1)
+    };
+    let between = &old.texts[first.old.end..second.old.start];
+    (changed.len() <= size(first) + size(second) && !between.iter().any(is_unique))
+        .then_some(changed)
 }
 
 /// One hunk for both, if either can slide up to the other.

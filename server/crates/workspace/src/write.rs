@@ -4,7 +4,7 @@
 //! editor or the link fails, the disk stands in only if no typing is at stake.
 
 use crate::encoding::Encoding;
-use crate::history::fingerprint;
+use crate::history::{History, fingerprint};
 use crate::link::{Buffer, EditError};
 use crate::live::{Route, on_disk};
 use crate::merge::merge;
@@ -78,8 +78,15 @@ impl Workspace {
         on_disk(path, disk::create_parents).await?;
         let prefix = current.map_or("", |live| live.buffer_prefix);
         let written = editor.write(path.absolute(), &[prefix, text].concat()).await;
+        if written.is_ok() {
+            // The buffer now starts from this write, whatever was saved before it.
+            self.with_history(path, |history| *history = History::default());
+        }
         // Zed diffs each write against its last read, which the write itself doesn't refresh.
-        let after = self.read_if_exists(path).await.ok().flatten().map(|live| live.text);
+        let after = self.read_if_exists(path).await.ok().flatten();
+        // A formatter's work is saved. What is not was typed since, and undo must leave it.
+        let was_typed_in = after.as_ref().is_some_and(|live| live.is_unsaved);
+        let after = after.map(|live| live.text);
         let before = current.map(|live| live.text.as_str());
         match written {
             Ok(()) => Ok(match after.filter(|after| fingerprint(after) != fingerprint(text)) {
@@ -88,6 +95,7 @@ impl Workspace {
                 Some(after) if merge(text, before.unwrap_or_default(), &after).is_ok() => {
                     Written::Altered(text.into())
                 }
+                Some(_) if was_typed_in => Written::Altered(text.into()),
                 Some(after) => Written::Altered(after),
             }),
             Err(error) if after.as_deref() != before || current.is_some_and(|it| it.is_unsaved) => {

@@ -102,3 +102,9 @@ fn large_files_merge_or_conflict_whatever_their_lines() {
     let mut noise = || (0..50_000).map(|_| format!("{}\n", random.u8(..50))).collect::<String>();
     assert!(merge(&noise(), &noise(), &noise()).is_err());
 }
+
+#[test]
+fn a_line_between_an_insertion_and_a_removal_keeps_its_place() {
+    let merged = merge("a\nb\nc\nd\n", "a\nb\nedit\nc\nd\n", "a\ntyped\nb\nd\n");
+    assert_eq!(merged.unwrap(), "a\ntyped\nb\nedit\nd\n");
+}
