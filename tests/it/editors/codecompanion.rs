@@ -1,10 +1,11 @@
 //! The main job in real Neovim with the real CodeCompanion plugin.
 
+use cowrite_tests::assert_contains;
 use cowrite_tests::editors::{Neovim, offline};
 use cowrite_tests::model::{Gate, Reply};
 use serde_json::json;
 
-use super::{PROGRAM, TYPING, change_greeting, greeting_project};
+use super::{MORE_TYPING, PROGRAM, TYPING, change_greeting, find_typing, greeting_project};
 
 const CHAT: &str = "require('codecompanion').last_chat()";
 
@@ -27,6 +28,11 @@ fn open_chat(neovim: &mut Neovim) {
 
 fn keys_in_chat(neovim: &mut Neovim, keys: &str) {
     neovim.lua(&format!("vim.api.nvim_set_current_win({CHAT}.ui.winnr)"));
+    neovim.keys(keys);
+}
+
+fn keys_in_program(neovim: &mut Neovim, keys: &str) {
+    neovim.lua("vim.api.nvim_set_current_win(vim.fn.bufwinid('main.rs'))");
     neovim.keys(keys);
 }
 
@@ -83,21 +89,27 @@ fn the_main_job() {
 
 #[test]
 #[ignore = "needs CodeCompanion: see docs/editors.md"]
-fn an_approved_edit_leaves_unsaved_typing_in_the_buffer() {
+fn an_edit_joins_unsaved_typing() {
     offline(|| {
         let world = greeting_project();
         let model = &world.model;
         let neovim = &mut Neovim::start(&world).with_codecompanion();
         open_chat(neovim);
-        neovim.keys(&format!("<C-w>pGo{TYPING}<Esc>"));
+        keys_in_program(neovim, &format!("Go{TYPING}<Esc>"));
         neovim
             .wait_for_lenses("main.rs", &["1: 2 references", "5: 0 references", "8: 0 references"]);
 
-        model.script([change_greeting("hi", "hello"), Reply::text("It says hello now.")]);
+        model.script([find_typing(), change_greeting("hi", "hello"), Reply::text("Done.")]);
         ask(neovim, "Say hello");
+        neovim.wait_for("seen.CodeCompanionToolApprovalRequested", json!(1));
+        assert_contains!(model.last_request().last_tool_result(), TYPING);
+        keys_in_program(neovim, &format!("GA{MORE_TYPING}<Esc>"));
         answer(neovim, 1, "g2");
 
-        assert_eq!(neovim.text("main.rs"), format!("{PROGRAM}{TYPING}\n"));
-        assert_eq!(world.read("main.rs"), PROGRAM.replace("\"hi\"", "\"hello\""));
+        let typed = format!("{PROGRAM}{TYPING}{MORE_TYPING}\n");
+        assert_eq!(neovim.text("main.rs"), typed.replace("\"hi\"", "\"hello\""));
+        assert_eq!(world.read("main.rs"), PROGRAM);
+        keys_in_program(neovim, "u");
+        assert_eq!(neovim.text("main.rs"), typed);
     });
 }

@@ -17,6 +17,13 @@ fn greeting_project() -> World {
     World::new().with_files([("main.rs", PROGRAM)])
 }
 
+/// What the user types while the agent waits for approval.
+const MORE_TYPING: &str = " // and more";
+
+fn find_typing() -> Reply {
+    Reply::call("grep", json!({ "pattern": "fn again" }))
+}
+
 fn change_greeting(old: &str, new: &str) -> Reply {
     let (old, new) = (format!("\"{old}\""), format!("\"{new}\""));
     Reply::call("edit_file", json!({ "path": "main.rs", "old_text": old, "new_text": new }))

@@ -1,7 +1,11 @@
-//! Plain Neovim against `cowrite lsp`.
+//! Plain Neovim against `cowrite lsp`, and through it against the agent.
 
-use cowrite_tests::World;
 use cowrite_tests::editors::Neovim;
+use cowrite_tests::model::Reply;
+use cowrite_tests::{World, assert_contains};
+use serde_json::json;
+
+use super::{MORE_TYPING, PROGRAM, TYPING, change_greeting, find_typing, greeting_project};
 
 fn open_shop() -> (World, Neovim) {
     let world = World::new();
@@ -33,4 +37,60 @@ fn unsaved_typing_changes_the_count_in_another_file() {
 
     neovim.keys(":bdelete!<CR>");
     neovim.wait_for_lenses("prices.py", &["1: 2 references"]);
+}
+
+/// The user has typed [`TYPING`] and not saved. The agent finds it, and asks to edit the greeting.
+/// Then `during_approval` runs, and the edit is allowed.
+fn race(world: &World, during_approval: impl FnOnce(&mut Neovim)) -> Neovim {
+    let mut neovim = Neovim::start(world);
+    neovim.keys(":edit main.rs<CR>");
+    neovim.wait_for_lenses("main.rs", &["1: 1 reference", "5: 0 references"]);
+    neovim.keys(&format!("Go{TYPING}<Esc>"));
+    neovim.wait_for_lenses("main.rs", &["1: 2 references", "5: 0 references", "8: 0 references"]);
+
+    world.model.script([find_typing(), change_greeting("hi", "hello"), Reply::text("Done.")]);
+    let panel = neovim.panel(world);
+    let session = panel.new_session();
+    let turn = session.start("Say hello");
+    let permission = session.permission();
+    assert_contains!(world.model.last_request().last_tool_result(), format!("main.rs:8:{TYPING}"));
+    during_approval(&mut neovim);
+    permission.allow();
+    turn.finish();
+
+    assert_eq!(session.tool_calls()[1]["status"], "completed");
+    assert_eq!(world.read("main.rs"), PROGRAM, "nobody saved");
+    neovim
+}
+
+#[test]
+fn an_edit_joins_unsaved_typing_and_one_undo_takes_it_back() {
+    let world = greeting_project();
+    let mut neovim = race(&world, |neovim| neovim.keys(&format!("A{MORE_TYPING}<Esc>")));
+
+    let typed = format!("{PROGRAM}{TYPING}{MORE_TYPING}\n");
+    assert_eq!(neovim.text("main.rs"), typed.replace("\"hi\"", "\"hello\""));
+    neovim.keys("u");
+    assert_eq!(neovim.text("main.rs"), typed);
+}
+
+#[test]
+fn typing_that_overtakes_the_edit_is_kept_with_it() {
+    let world = greeting_project();
+    // Each of the first two edits finds a new line above its target.
+    let mut neovim = race(&world, |neovim| {
+        neovim.lua(
+            "local apply = vim.lsp.handlers['workspace/applyEdit']
+             _G.edits = 0
+             vim.lsp.handlers['workspace/applyEdit'] = function(...)
+               edits = edits + 1
+               if edits <= 2 then vim.cmd('normal! ggOtyped ' .. edits) end
+               return apply(...)
+             end",
+        );
+    });
+
+    let typed = format!("typed 2\ntyped 1\n{PROGRAM}{TYPING}\n");
+    assert_eq!(neovim.text("main.rs"), typed.replace("\"hi\"", "\"hello\""));
+    assert_eq!(neovim.lua("return edits"), json!(3));
 }

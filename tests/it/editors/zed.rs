@@ -1,10 +1,11 @@
 //! The main job in real Zed.
 
+use cowrite_tests::assert_contains;
 use cowrite_tests::editors::{Zed, offline};
 use cowrite_tests::model::{Gate, Reply};
 use serde_json::json;
 
-use super::{PROGRAM, TYPING, change_greeting, greeting_project};
+use super::{MORE_TYPING, PROGRAM, TYPING, change_greeting, find_typing, greeting_project};
 
 #[test]
 #[ignore = "needs Zed: see docs/editors.md"]
@@ -59,5 +60,49 @@ fn the_main_job() {
 
         assert_eq!(zed.find_references(0, 4), [0, 5, 7]);
         zed.screenshot("references");
+    });
+}
+
+#[test]
+#[ignore = "needs Zed: see docs/editors.md"]
+fn an_edit_joins_unsaved_typing() {
+    offline(|| {
+        let world = greeting_project();
+        let zed = Zed::open(&world, "main.rs");
+        zed.wait_for("\"1 reference\"", 1);
+        zed.append(TYPING);
+        zed.wait_for("\"2 references\"", 1);
+
+        let gate = Gate::new();
+        world.model.script([
+            find_typing(),
+            change_greeting("hi", "hello"),
+            Reply::text("Editing.").hold(&gate).and_call(
+                "edit_file",
+                json!({ "path": "main.rs", "old_text": "fn main", "new_text": "pub fn main" }),
+            ),
+            Reply::text("Done."),
+        ]);
+        zed.new_thread();
+        zed.ask("Say hello");
+        zed.wait_for("session/request_permission", 1);
+        assert_contains!(world.model.last_request().last_tool_result(), TYPING);
+        zed.append(MORE_TYPING);
+        zed.screenshot("race-approval");
+        zed.approve_always();
+
+        // The second edit needs no approval, and lands while keys are being pressed.
+        gate.wait_until_reached();
+        let (before, during) = (", and", " more, while the agent edits another line");
+        zed.append(before);
+        gate.release();
+        zed.keep_typing(during);
+        zed.wait_for("end_turn", 1);
+        zed.save();
+        zed.screenshot("race-done");
+
+        let program = PROGRAM.replace("\"hi\"", "\"hello\"").replace("fn main", "pub fn main");
+        let saved = world.read("main.rs");
+        assert_eq!(saved.trim_end(), format!("{program}{TYPING}{MORE_TYPING}{before}{during}"));
     });
 }

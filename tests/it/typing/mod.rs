@@ -1,7 +1,34 @@
 //! Typing beside the agent.
 
+mod calls;
+mod ledger;
+mod property;
+mod run;
+
 use cowrite_tests::World;
 use cowrite_tests::acp::Profile;
+use cowrite_tests::model::Reply;
+use serde_json::json;
+
+#[test]
+fn undo_does_not_take_punctuation_typed_after_a_write_for_formatting() {
+    let world = World::new().with_files([("a.txt", "one\n")]);
+    let edit = json!({"path": "a.txt", "old_text": "one", "new_text": "two"});
+    world.model.script([Reply::call("edit_file", edit), Reply::text("Done.")]);
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    let turn = session.start("Edit");
+    let permission = session.permission();
+    // One read comes before the write, and one after it.
+    editor.type_before("fs/read_text_file", "a.txt", |_| {});
+    editor.type_before("fs/read_text_file", "a.txt", |text| text.insert(3, ';'));
+    permission.allow();
+    turn.finish();
+
+    session.prompt("/undo");
+
+    assert_eq!(editor.buffer("a.txt"), "two;\n");
+}
 
 #[test]
 #[cfg(target_os = "linux")]

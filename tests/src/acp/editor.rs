@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use serde_json::{Value, json};
 
 use super::buffers::PlannedTyping;
-use super::connection::Connection;
+use super::connection::{Connection, State};
 use super::process::{Parent, Process};
 use super::{Frame, Profile, RpcError, Sender, Session};
 use crate::World;
@@ -39,7 +39,30 @@ impl<'w> Editor<'w> {
 
     /// As [`Editor::spawn`], under a parent process that no other editor shares. Needs Unix.
     pub fn spawn_separate(world: &'w World, profile: Profile) -> Editor<'w> {
-        Editor::spawn_under(Parent::own(world), world, profile)
+        let parent = Parent::own(|words| {
+            let mut command = world.command(&words[0]);
+            Some(
+                command
+                    .args(&words[1..])
+                    .current_dir(world.home())
+                    .spawn()
+                    .expect("a shell starts"),
+            )
+        });
+        Editor::spawn_under(parent, world, profile)
+    }
+
+    /// As [`Editor::spawn`], but a real editor starts the agent: `launch` has it run a command.
+    pub(crate) fn spawn_from(
+        world: &'w World,
+        profile: Profile,
+        launch: impl FnOnce(&[String]),
+    ) -> Editor<'w> {
+        let parent = Parent::own(|words| {
+            launch(words);
+            None
+        });
+        Editor::spawn_under(parent, world, profile)
     }
 
     fn spawn_under(parent: Parent, world: &'w World, profile: Profile) -> Editor<'w> {
@@ -139,6 +162,8 @@ impl<'w> Editor<'w> {
     #[track_caller]
     pub fn edit<T>(&self, path: impl AsRef<Path>, edit: impl FnOnce(&mut String) -> T) -> T {
         let path = self.world.path(path);
+        // The language server hears of the file as it was opened, and then of the change.
+        self.connection.change(|it| it.buffers.buffer(&path).map(drop)).expect("a text file");
         self.connection.change(|it| edit(&mut it.buffers.buffer(&path).expect("a text file").text))
     }
 
@@ -277,15 +302,21 @@ impl Pending {
         Pending { connection: Arc::clone(connection), id, method: method.to_owned() }
     }
 
+    pub(super) fn reply<'a>(&self, state: &'a State) -> Option<&'a Value> {
+        let has_our_id = |frame: &&Frame| {
+            let Frame { sender, message, .. } = frame;
+            message["id"] == self.id && (*sender == Sender::Agent) == message["method"].is_null()
+        };
+        // The search ends at the request itself.
+        let latest = state.frames.iter().rfind(has_our_id)?;
+        (latest.sender == Sender::Agent).then_some(&latest.message)
+    }
+
     #[track_caller]
     pub fn outcome(self) -> Result<Value, RpcError> {
-        let mut reply = self.connection.wait(&format!("the reply to {}", self.method), |state| {
-            let is_reply = |frame: &&Frame| {
-                let Frame { sender, message, .. } = frame;
-                *sender == Sender::Agent && message["id"] == self.id && message["method"].is_null()
-            };
-            state.frames.iter().rfind(is_reply).map(|frame| frame.message.clone())
-        });
+        let mut reply = self
+            .connection
+            .wait(&format!("the reply to {}", self.method), |state| self.reply(state).cloned());
         match reply.get("error") {
             None => Ok(reply["result"].take()),
             Some(error) => Err(RpcError {

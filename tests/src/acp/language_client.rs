@@ -16,7 +16,7 @@ pub(super) struct LanguageClient {
     profile: Profile,
     /// A thread does the writing, so that a frozen server does not freeze the editor.
     outbox: mpsc::Sender<Value>,
-    /// The texts that the server has been sent of each document. A text's index is its version.
+    /// The texts that the server has been sent of each document. Oldest first.
     sent: HashMap<PathBuf, Vec<String>>,
     requests: u64,
     pub(super) answered: u64,
@@ -77,7 +77,7 @@ impl LanguageClient {
         let document = json!({
             "uri": uri(path),
             "languageId": "",
-            "version": self.sent[path].len() - 1,
+            "version": self.version(self.sent[path].len() - 1),
             "text": self.with_line_ends(&buffer.text, buffer),
         });
         self.notify("textDocument/didOpen", json!({"textDocument": document}));
@@ -89,11 +89,16 @@ impl LanguageClient {
         let (range, text) = difference(old, &buffer.text);
         let range = json!({"start": position(old, range.start), "end": position(old, range.end)});
         let params = json!({
-            "textDocument": {"uri": uri(path), "version": versions.len()},
+            "textDocument": {"uri": uri(path), "version": self.version(versions.len())},
             "contentChanges": [{"range": range, "text": self.with_line_ends(text, buffer)}],
         });
         self.notify("textDocument/didChange", params);
         self.sent.entry(path.to_owned()).or_default().push(buffer.text.clone());
+    }
+
+    /// Neovim opens a document at 0 and then uses `b:changedtick`, which is never 1.
+    fn version(&self, index: usize) -> usize {
+        if self.profile == Profile::CodeCompanion { 2 * index } else { index }
     }
 
     fn with_line_ends(&self, text: &str, buffer: &Buffer) -> String {
@@ -112,8 +117,10 @@ impl LanguageClient {
             let versions = self.sent.get(&path).map(Vec::as_slice).unwrap_or_default();
             let live = &mut buffers.buffer(&path).expect("a text file").text;
             let version = document["version"].as_u64().map(|version| version as usize);
-            let is_stale = version
-                .is_some_and(|version| version + 1 != versions.len() || versions[version] != *live);
+            let reported = versions.len().saturating_sub(1);
+            let is_ahead = versions.last().is_some_and(|text| text != live);
+            let current = self.version(reported + usize::from(is_ahead));
+            let is_stale = version.is_some_and(|version| version < current);
             let base = version.and_then(|version| versions.get(version));
             *live = match (self.profile, base) {
                 _ if !is_stale => edited(live, &change["edits"]),

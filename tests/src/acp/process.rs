@@ -19,7 +19,10 @@ pub(super) enum Parent {
 }
 
 pub(super) struct Shell {
-    process: Child,
+    /// `None` if a real editor started it.
+    process: Option<Child>,
+    stdin: Option<File>,
+    stdout: BufReader<File>,
     pipes: TempDir,
 }
 
@@ -36,13 +39,18 @@ pub(super) struct Started {
 }
 
 impl Parent {
-    pub(super) fn own(world: &World) -> Parent {
+    /// `launch` starts a program with its arguments, and returns it if it is our child.
+    pub(super) fn own(launch: impl FnOnce(&[String]) -> Option<Child>) -> Parent {
         let pipes = tempfile::tempdir().expect("a temporary folder");
-        let mut command = world.command("sh");
-        command.arg("-s").arg(binary()).arg(pipes.path()).current_dir(world.home());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let process = command.spawn().expect("a shell starts");
-        Parent::Own(Arc::new(Mutex::new(Shell { process, pipes })))
+        let [input, output] = ["in", "out"].map(|name| pipes.path().join(name));
+        let made = Command::new("mkfifo").args([&input, &output]).status();
+        assert!(made.is_ok_and(|status| status.success()), "cannot make named pipes");
+        let script = r#"exec sh -s "$0" "$1" <"$1/in" >"$1/out" 2>/dev/null"#;
+        let [binary, folder] = [&binary(), pipes.path()].map(|it| it.display().to_string());
+        let process = launch(&["sh".into(), "-c".into(), script.into(), binary, folder]);
+        let stdin = Some(OpenOptions::new().write(true).open(input).expect("a named pipe"));
+        let stdout = BufReader::new(File::open(output).expect("a named pipe"));
+        Parent::Own(Arc::new(Mutex::new(Shell { process, stdin, stdout, pipes })))
     }
 
     /// Starts `cowrite SUBCOMMAND` outside the project, whose folder must come from the protocol.
@@ -71,19 +79,18 @@ impl Parent {
 impl Shell {
     /// Runs a script that prints one number.
     fn ask(&mut self, script: &str) -> u32 {
-        let pipes = self.process.stdin.as_mut().zip(self.process.stdout.as_mut());
-        let (stdin, stdout) = pipes.expect("two pipes");
+        let stdin = self.stdin.as_mut().expect("the shell is running");
         writeln!(stdin, "{script}").expect("the shell is running");
         let mut answer = String::new();
-        BufReader::new(stdout).read_line(&mut answer).expect("the shell answers");
+        self.stdout.read_line(&mut answer).expect("the shell answers");
         answer.trim().parse().expect("the shell answers with a number")
     }
 }
 
 impl Drop for Shell {
     fn drop(&mut self) {
-        // Waiting closes its stdin, which ends it.
-        _ = self.process.wait();
+        self.stdin = None;
+        _ = self.process.as_mut().map(Child::wait);
     }
 }
 

@@ -58,12 +58,22 @@ impl Session {
     /// Waits for this session's next permission request.
     #[track_caller]
     pub fn permission(&self) -> Permission {
-        let request = self.connection.wait("a permission request", |state| {
-            let is_ours = |request: &Value| request["params"]["sessionId"] == self.id;
-            let position = state.permissions.iter().position(is_ours)?;
-            Some(state.permissions.remove(position))
-        });
-        Permission::new(Arc::clone(&self.connection), request)
+        self.connection.wait("a permission request", |state| self.take_permission(state))
+    }
+
+    /// As [`Session::permission`], but `None` if the turn ends first.
+    #[track_caller]
+    pub fn permission_during(&self, turn: &Turn) -> Option<Permission> {
+        self.connection.wait("a permission request or the end of the turn", |state| {
+            let permission = self.take_permission(state);
+            (permission.is_some() || turn.0.reply(state).is_some()).then_some(permission)
+        })
+    }
+
+    fn take_permission(&self, state: &mut State) -> Option<Permission> {
+        let is_ours = |request: &Value| request["params"]["sessionId"] == self.id;
+        let position = state.permissions.iter().position(is_ours)?;
+        Some(Permission::new(Arc::clone(&self.connection), state.permissions.remove(position)))
     }
 
     /// Picks a value for `model`, `mode` or `effort`, and returns the new list of options.

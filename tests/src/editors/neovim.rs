@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{PATIENCE, Running, path_from, poll, search_path};
 use crate::World;
+use crate::acp::{Editor, Profile};
 
 const MANUAL: &str = include_str!("../../../docs/editors.md");
 const REMOTE_CONTROL: &str = include_str!("remote.lua");
@@ -49,6 +50,15 @@ impl Neovim {
         self.lua("vim.cmd('runtime plugin/codecompanion.lua')");
         self.lua(manual_block("require(\"codecompanion\").setup"));
         self
+    }
+
+    /// Starts the agent from this Neovim, with a fake CodeCompanion as its panel.
+    pub fn panel<'w>(&mut self, world: &'w World) -> Editor<'w> {
+        let panel = Editor::spawn_from(world, Profile::CodeCompanion, |words| {
+            self.lua(&format!("vim.fn.jobstart(vim.json.decode([==[{}]==]))", json!(words)));
+        });
+        panel.handshake();
+        panel
     }
 
     /// Runs a Lua chunk, and gives what it returns.

@@ -59,6 +59,16 @@ impl Zed {
         self.desktop.type_text(text);
     }
 
+    /// Types at the cursor.
+    pub fn keep_typing(&self, text: &str) {
+        self.desktop.type_text(text);
+    }
+
+    pub fn save(&self) {
+        self.desktop.click(BUFFER);
+        self.press_until("ctrl+s", "textDocument/didSave");
+    }
+
     /// Finds the references of the name at a line and a column, and gives their lines. All count from 0.
     pub fn find_references(&self, line: usize, column: usize) -> Vec<u64> {
         self.desktop.click(BUFFER);
@@ -91,6 +101,11 @@ impl Zed {
     pub fn approve(&self) {
         self.desktop.click(MESSAGE_BOX);
         self.press_until("F7", "\"selected\"");
+    }
+
+    pub fn approve_always(&self) {
+        self.desktop.click(MESSAGE_BOX);
+        self.press_until("F4", "\"selected\"");
     }
 
     pub fn reject(&self) {
@@ -183,6 +198,7 @@ fn configure(home: &Path) {
         "use_autoclose": false,
     });
     let keymap = json!([{ "bindings": {
+        "f4": "agent::AllowAlways",
         "f6": ["agent::NewExternalAgentThread", { "agent": { "custom": { "name": "Cowrite" } } }],
         "f7": "agent::AllowOnce",
         "f8": "agent::RejectOnce",
