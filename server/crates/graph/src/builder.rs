@@ -224,6 +224,11 @@ impl<'source> Builder<'source> {
         self.facts.wildcards.push(Wildcard { scope: self.scope, source, after, flags });
     }
 
+    pub(crate) fn include(&mut self, specifier: &str) {
+        let specifier = self.intern(specifier);
+        self.facts.includes.push(specifier);
+    }
+
     pub(crate) fn set_parameters(&mut self, function: DefId, parameters: &[DefId]) {
         self.def(function).parameters = self.list_of_defs(parameters);
     }

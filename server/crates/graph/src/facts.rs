@@ -153,6 +153,8 @@ bits! {
         SINGLETON = 512,
         /// A function that is also a method of its first parameter.
         EXTENDS_FIRST = 1024,
+        /// Stands for a definition that may be in another file: a prototype.
+        DECLARATION = 2048,
     }
 }
 
@@ -248,6 +250,8 @@ pub(crate) struct Def {
     pub generics: List,
     /// An [`Expr::Def`] for each parameter but the receiver.
     pub parameters: List,
+    /// A digest of how its parameters' types are spelled, which pairs it with its declarations.
+    pub shape: Name,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -365,7 +369,7 @@ pub(crate) struct Narrowing {
     pub value: ExprId,
 }
 
-/// All members of `source` are visible in `scope`: a wildcard import or an include.
+/// All members of `source` are visible in `scope`: a wildcard import.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Wildcard {
     pub scope: ScopeId,
@@ -386,6 +390,8 @@ pub(crate) struct Facts {
     /// Sorted by the subject's name, then by start.
     pub narrowings: Vec<Narrowing>,
     pub wildcards: Vec<Wildcard>,
+    /// The specifiers of the files that become part of its translation unit.
+    pub includes: Vec<Name>,
     /// Scopes that are part of a namespace that spans files, with its full name.
     pub shared: Vec<(ScopeId, Name)>,
     /// References that an import makes known under another name; sorted.

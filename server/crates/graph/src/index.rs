@@ -56,6 +56,7 @@ pub(crate) struct Index {
     /// The slots of removed files.
     vacant: Vec<FileId>,
     by_path: FxHashMap<Arc<Path>, FileId>,
+    by_file_name: FxHashMap<Name, Vec<FileId>>,
     /// By the language's first extension.
     preludes: FxHashMap<&'static str, FileId>,
     folders: FxHashMap<PathBuf, Folder>,
@@ -83,6 +84,10 @@ impl std::ops::Index<SymbolId> for Index {
 
 pub(crate) fn package_of(folder: &Path) -> Name {
     Name::of(&folder.to_string_lossy())
+}
+
+fn file_name(path: &Path) -> Name {
+    Name::of(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 fn extensions_in(facts: &Facts) -> impl Iterator<Item = (DefId, Name)> {
@@ -126,6 +131,7 @@ impl Index {
 
         let file = &self.files[id.0 as usize];
         self.by_path.insert(file.path.clone(), id);
+        self.by_file_name.entry(file_name(path)).or_default().push(id);
         for &(name, _) in &file.facts.names {
             self.mentions.entry(name).or_default().push(id);
         }
@@ -151,6 +157,7 @@ impl Index {
     /// Returns whether the file was there.
     pub(crate) fn remove(&mut self, path: &Path) -> bool {
         let Some(id) = self.by_path.remove(path) else { return false };
+        withdraw(&mut self.by_file_name, file_name(path), |&other| other == id);
         let file = &mut self.files[id.0 as usize];
         for &(name, _) in &file.facts.names {
             withdraw(&mut self.mentions, name, |&other| other == id);
@@ -222,6 +229,27 @@ impl Index {
     /// In no order.
     pub(crate) fn files(&self) -> impl Iterator<Item = FileId> {
         self.by_path.values().copied()
+    }
+
+    /// In no order.
+    pub(crate) fn files_ending_with(&self, suffix: &Path) -> Vec<FileId> {
+        let named = self.by_file_name.get(&file_name(suffix)).into_iter().flatten().copied();
+        named.filter(|&file| self[file].path.ends_with(suffix)).collect()
+    }
+
+    /// Keeps the items whose files share the most folders with `origin`.
+    pub(crate) fn keep_nearest<T>(
+        &self,
+        origin: FileId,
+        items: &mut Vec<T>,
+        file: impl Fn(&T) -> FileId,
+    ) {
+        let nearness = |item: &T| {
+            let folders = self[origin].folder().iter().zip(self[file(item)].folder());
+            folders.take_while(|(one, other)| one == other).count()
+        };
+        let best = items.iter().map(nearness).max();
+        items.retain(|item| Some(nearness(item)) == best);
     }
 
     /// Whether any indexed file lies under `path`.

@@ -36,6 +36,8 @@ pub(crate) struct Language {
     pub folder_is_package: bool,
     /// A qualified name that its namespace lacks is from outside the project, not unresolved.
     pub closed_namespaces: bool,
+    /// Of a namespace, a file sees only the parts that it includes.
+    pub translation_units: bool,
 
     pub bare_members: BareMembers,
     /// Functions of one name are distinct symbols, told apart by their arguments, and do not hide
@@ -77,6 +79,7 @@ impl Language {
         bare_modules: false,
         folder_is_package: false,
         closed_namespaces: false,
+        translation_units: false,
         bare_members: BareMembers { in_body: false, in_methods: false },
         overloads: false,
         ordered_labels: false,

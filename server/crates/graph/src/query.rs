@@ -120,6 +120,17 @@ impl Graph {
         found
     }
 
+    /// The other places that declare or define the same thing, as a prototype and its function do.
+    /// They are not among its references.
+    pub fn counterparts(&self, symbol: SymbolId) -> Vec<Definition> {
+        if !self.index.holds(symbol) {
+            return Vec::new();
+        }
+        let mut found = self.resolve(|resolver| resolver.counterparts(symbol));
+        found.retain(|&other| other != symbol);
+        self.describe_all(found)
+    }
+
     /// What the text of a definition refers to outside itself.
     pub fn dependencies(&self, symbol: SymbolId) -> Dependencies {
         if !self.index.holds(symbol) {
@@ -269,6 +280,8 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
     let is_local = matches!(home.facts[def.scope].kind, ScopeKind::Function | ScopeKind::Block);
     let (mut found, mut pending, mut seen) =
         (References::default(), vec![def.name], FxHashSet::from_iter([def.name]));
+    let definitions = resolver.definitions(symbol);
+    let is_meant = |symbols: &[SymbolId]| symbols.iter().any(|one| definitions.contains(one));
     while let Some(name) = pending.pop() {
         let files =
             if is_local { std::slice::from_ref(&symbol.file) } else { index.mentioning(name) };
@@ -279,11 +292,11 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
             for &id in facts.references_named(name) {
                 let reference = &facts[id];
                 let list = match resolver.verdict(file, id) {
-                    Verdict::Resolved(symbols) if symbols.contains(&symbol) => {
+                    Verdict::Resolved(symbols) if is_meant(&symbols) => {
                         pending.extend(facts.new_names_of(id).filter(|&name| seen.insert(name)));
                         &mut found.resolved
                     }
-                    Verdict::Ambiguous(symbols) if symbols.contains(&symbol) => &mut found.possible,
+                    Verdict::Ambiguous(symbols) if is_meant(&symbols) => &mut found.possible,
                     Verdict::Unresolved
                         if name == def.name && !is_local && reference.spaces.has(def.spaces) =>
                     {

@@ -119,7 +119,12 @@ impl<K: Vocabulary> Grammar<K> {
     }
 
     pub(crate) fn parse<'source>(&self, source: &'source str) -> Syntax<'source, K> {
-        let tree = self.tree(source).inspect(note_errors);
+        self.parse_as(source, source)
+    }
+
+    /// Parses `text`, which stands in for all of `source` and is as long.
+    pub(crate) fn parse_as<'source>(&self, source: &'source str, text: &str) -> Syntax<'source, K> {
+        let tree = self.tree(text).inspect(note_errors);
         self.flatten(source, tree, 0, Span::new(0, source.len() as u32))
     }
 

@@ -1,5 +1,6 @@
 //! The languages, one module each. `docs/graph.md` tells how to add one.
 
+mod c;
 mod csharp;
 mod php;
 mod python;
@@ -13,6 +14,7 @@ use std::path::Path;
 use crate::language::Language;
 
 pub(crate) static ALL: &[&Language] = &[
+    &c::C,
     &php::PHP,
     &csharp::CSHARP,
     &python::PYTHON,

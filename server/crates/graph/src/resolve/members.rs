@@ -220,6 +220,9 @@ impl Resolver<'_> {
             } else if symbols.iter().all(|&symbol| index[symbol].kind == Kind::Import) {
                 return self.entities(symbols, sought.spaces);
             }
+            if symbols.iter().any(|&symbol| index[symbol].kind.is_type()) {
+                symbols = self.with_types_defined(symbols);
+            }
             let Some(bindings) = self.bind_layer(layer, outer, receiver) else { continue };
             prefer(&mut symbols, |symbol| index[symbol].flags.has(Flags::STATIC) == is_static);
             let is_declared =
@@ -405,6 +408,11 @@ impl Resolver<'_> {
 
     /// The project's supertypes of a type, or the members of those that a member overrides.
     pub(crate) fn overridden(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
+        // A member defined out of line overrides what its declaration does.
+        let is_out_of_line = self.owner(symbol).is_some_and(|owner| self.is_extension(owner))
+            && !self.index[symbol].kind.is_type();
+        let declaration = is_out_of_line.then(|| self.declarations(symbol).pop()).flatten();
+        let symbol = declaration.unwrap_or(symbol);
         self.fuel = FUEL;
         let (index, def) = (self.index, &self.index[symbol]);
         let is_member =

@@ -10,6 +10,7 @@ mod evaluate;
 mod extension_methods;
 mod generics;
 mod labels;
+mod linkage;
 mod members;
 mod names;
 mod ty;
@@ -54,6 +55,9 @@ pub(crate) struct Memo {
     references: Table<(FileId, RefId), Entities>,
     values: Table<(FileId, ExprId), Ty>,
     module_members: Table<(Module, Sought), Entities>,
+    visible_members: Table<(FileId, Name, Sought), Entities>,
+    links: Table<SymbolId, Arc<[SymbolId]>>,
+    units: linkage::Units,
     ancestries: Table<SymbolId, Arc<[Layer]>>,
     /// By file and specifier. The one table that outlives an edit inside a file.
     modules: FxHashMap<(FileId, Name), Ty>,
@@ -102,10 +106,15 @@ impl<'graph> Resolver<'graph> {
                 self.prefer_enclosing_trait(&mut found, file, reference);
                 // An import names every overload.
                 let is_use = call != UNKNOWN || !self.is_imported(file, reference);
-                is_ambiguous |= found.len() > 1 && is_use;
+                is_ambiguous |= is_use && !self.are_one_function(&found);
             }
             symbols.extend(found.into_iter().filter(|symbol| !self.index.is_prelude(symbol.file)));
         }
+        let links: Vec<_> = symbols.iter().map(|&symbol| self.linked(symbol)).collect();
+        if links.iter().any(|link| link.is_empty()) {
+            return Verdict::Unresolved;
+        }
+        let mut symbols = links.concat();
         symbols.sort_unstable();
         symbols.dedup();
         match () {

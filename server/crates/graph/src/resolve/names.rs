@@ -27,7 +27,12 @@ impl Resolver<'_> {
                     return this.lexical(file, id, sought).into();
                 };
                 let receiver = this.value(file, receiver);
-                let mut found = this.members(&receiver, sought);
+                let mut found = match &receiver {
+                    Ty::Module(namespace @ Module::Namespace(_)) => {
+                        this.members_seen_from(file, namespace.clone(), sought)
+                    }
+                    _ => this.members(&receiver, sought),
+                };
                 if found.is_empty()
                     && let Ty::Module(Module::Namespace(namespace)) = receiver
                     && this.language(file).closed_namespaces
@@ -81,6 +86,10 @@ impl Resolver<'_> {
             let defs = visible().filter(|&def| Some(facts[def].visible_from) == latest);
             let mut found = self.entities(defs.map(|def| SymbolId { file, def }), sought.spaces);
 
+            // What a file adds to a namespace hides nothing that it includes.
+            if language.translation_units && facts.shared.iter().any(|part| part.0 == scope) {
+                found.clear();
+            }
             if found.is_empty()
                 && kind == ScopeKind::Members
                 && language.bare_members.in_methods
@@ -92,7 +101,7 @@ impl Resolver<'_> {
             }
             for (_, namespace) in self.index[file].shared().filter(|part| part.0 == scope) {
                 if found.is_empty() {
-                    found = self.module_members(Module::Namespace(namespace), sought).to_vec();
+                    found = self.members_seen_from(file, Module::Namespace(namespace), sought);
                 }
             }
             if found.is_empty() && !facts.wildcards.is_empty() {
@@ -106,7 +115,7 @@ impl Resolver<'_> {
                 break;
             }
         }
-        let mut found = self.module_members(Module::Namespace(Name::NONE), sought).to_vec();
+        let mut found = self.members_seen_from(file, Module::Namespace(Name::NONE), sought);
         if found.is_empty() {
             found = self.standard(sought);
         }
@@ -141,7 +150,7 @@ impl Resolver<'_> {
                 let source = self.value(file, wildcard.source);
                 // Of a module that is not in the project, it is not known whether it has the name.
                 if !matches!(source, Ty::External { .. }) {
-                    let found = self.wildcard_members(&source, sought);
+                    let found = self.wildcard_members(file, &source, sought);
                     if !found.is_empty() {
                         return found;
                     }
@@ -151,9 +160,9 @@ impl Resolver<'_> {
         Vec::new()
     }
 
-    fn wildcard_members(&mut self, source: &Ty, sought: Sought) -> Vec<Entity> {
+    fn wildcard_members(&mut self, file: FileId, source: &Ty, sought: Sought) -> Vec<Entity> {
         match source {
-            Ty::Module(module) => self.module_members(module.clone(), sought).to_vec(),
+            Ty::Module(module) => self.members_seen_from(file, module.clone(), sought),
             other => self.declared_members(other, sought),
         }
     }
