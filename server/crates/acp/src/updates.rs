@@ -65,8 +65,12 @@ impl Drawing {
 
 /// The whole call, since some clients draw an approval from the request alone.
 pub(crate) fn awaiting_permission(request: &PermissionRequest, quirks: Quirks) -> ToolCallUpdate {
+    let title = match &request.warning {
+        Some(warning) if quirks.first_diff_only => format!("{} ({warning})", request.summary.title),
+        _ => request.summary.title.clone(),
+    };
     let fields = ToolCallUpdateFields::new()
-        .title(request.summary.title.clone())
+        .title(title)
         .kind(kind(request.summary.kind))
         .status(ToolCallStatus::Pending)
         .locations(locations(&request.summary))

@@ -7,6 +7,7 @@ use cowrite_config::{Dirs, Settings};
 use cowrite_providers::{Models, ToolSpec};
 use cowrite_workspace::Project;
 
+use crate::advisor::Advisor;
 use crate::error::AgentError;
 use crate::host::Host;
 use crate::log::Contents;
@@ -22,6 +23,13 @@ pub struct Agent {
     connect: Connect,
     tools: Vec<Arc<dyn Tool>>,
     specs: Vec<ToolSpec>,
+    pub(crate) advisors: Vec<Arc<dyn Advisor>>,
+}
+
+/// What an agent works with.
+pub struct Toolbox {
+    pub tools: Vec<Arc<dyn Tool>>,
+    pub advisors: Vec<Arc<dyn Advisor>>,
 }
 
 /// Where a session works.
@@ -35,12 +43,12 @@ impl Agent {
     /// `connect` gives the models that a session's settings make available.
     pub fn new(
         dirs: Dirs,
-        tools: Vec<Arc<dyn Tool>>,
+        Toolbox { tools, advisors }: Toolbox,
         connect: impl Fn(&Settings) -> Arc<dyn Models> + Send + Sync + 'static,
     ) -> Arc<Self> {
         let store = Store::new(dirs.sessions());
         let specs = tools.iter().map(|tool| tool.spec()).collect();
-        Arc::new(Self { dirs, store, connect: Box::new(connect), tools, specs })
+        Arc::new(Self { dirs, store, connect: Box::new(connect), tools, specs, advisors })
     }
 
     pub fn create(

@@ -88,13 +88,22 @@ async fn perform(
         Stage::Pending(effect, action) => {
             let effect = seen.insert(effect);
             let approved = async {
+                if let Effect::Change { change, warnings } = effect {
+                    for advisor in &gate.session.agent.advisors {
+                        warnings.extend(advisor.on_change(change, gate.session.site()).await);
+                    }
+                }
                 let approval = gate.pass(effect).await?;
                 // No effect may happen that the log could fail to remember.
                 gate.session.recorder.sync().await?;
                 Ok(approval)
             };
             let approval = unless_cancelled(cancel, approved).await?;
-            watch_run(gate, effect, action, approval, cancel).await
+            let mut output = watch_run(gate, effect, action, approval, cancel).await?;
+            output
+                .parts
+                .extend(effect.warnings().iter().map(|warning| Part::text(&warning.details)));
+            Ok(output)
         }
     }
 }
@@ -159,7 +168,7 @@ fn final_content(
 ) -> Option<Vec<CallContent>> {
     let text = match outcome {
         // What is on show already says it all.
-        Ok(_) if matches!(effect, Some(Effect::Change(_))) => return None,
+        Ok(_) if matches!(effect, Some(Effect::Change { .. })) => return None,
         Err(error) if error.cause == Cause::Rejected => return None,
         Ok(output) => output.parts.iter().map(shown_text).collect::<Vec<_>>().join("\n"),
         Err(error) => error.message.clone(),

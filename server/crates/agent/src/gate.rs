@@ -70,6 +70,7 @@ impl Gate {
             call: self.call,
             summary: self.summary.clone(),
             content,
+            warning: effect.warnings().first().map(|warning| warning.headline.clone()),
             always: always.map(Grant::label),
         };
         match self.session.recorder.host.ask_permission(request).await {
@@ -100,15 +101,16 @@ fn rejection(reason: Option<String>) -> ToolError {
 pub(crate) fn preview(effect: &Effect) -> Vec<CallContent> {
     match effect {
         Effect::Read(_) => Vec::new(),
-        Effect::Change(change) => change
-            .files
-            .iter()
-            .map(|file| CallContent::Diff {
+        Effect::Change { change, warnings } => {
+            let diffs = change.files.iter().map(|file| CallContent::Diff {
                 path: file.path.absolute().into(),
                 old: file.base.clone(),
                 new: file.proposed.clone(),
-            })
-            .collect(),
+            });
+            diffs
+                .chain(warnings.iter().map(|warning| CallContent::Output(warning.details.clone())))
+                .collect()
+        }
         Effect::Command { line, .. } => vec![CallContent::Command(line.text().into())],
     }
 }

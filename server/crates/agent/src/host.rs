@@ -37,6 +37,8 @@ pub struct PermissionRequest {
     pub summary: CallSummary,
     /// What would happen. The diff or the command comes first.
     pub content: Vec<CallContent>,
+    /// A warning of `content` in a few words, for a front end that can draw only the diff.
+    pub warning: Option<String>,
     /// The label of the lasting permission on offer, if there is one.
     pub always: Option<String>,
 }

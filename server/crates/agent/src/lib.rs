@@ -3,6 +3,7 @@
 //! It knows no particular tool, provider or protocol. Tools arrive as [`Tool`]s, models as
 //! [`Models`](cowrite_providers::Models), and a front end lends itself as a [`Host`].
 
+mod advisor;
 mod agent;
 mod call;
 mod changed;
@@ -26,7 +27,8 @@ mod tool;
 mod trail;
 mod turn;
 
-pub use agent::{Agent, Folders};
+pub use advisor::{Advisor, Site, Warning};
+pub use agent::{Agent, Folders, Toolbox};
 pub use choices::{Choice, Choices, Menu, describe_mode};
 pub use commands::CommandInfo;
 pub use cowrite_config::Mode;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use cowrite_providers::Part;
 use url::Url;
 
-use crate::policy::Verdict;
+use crate::policy::{Verdict, forbids_tools};
 use crate::prompt::PromptBlock;
 use crate::session::Shared;
 use crate::tool::Effect;
@@ -41,7 +41,7 @@ pub(crate) async fn expand(blocks: &[PromptBlock], session: &Shared) -> Expanded
                 let label = label(uri, session);
                 name_in(&mut sentence, &label);
                 expanded.parts.push(attachment(&label, text));
-                if let Some(FileUri { path, lines: None }) = FileUri::parse(uri)
+                if let Some(FileUri { path, lines: None, .. }) = FileUri::parse(uri)
                     && let Ok(path) = session.workspace.project().resolve(&path.to_string_lossy())
                 {
                     session.recorder.note_seen(&path, text);
@@ -66,7 +66,32 @@ pub(crate) async fn expand(blocks: &[PromptBlock], session: &Shared) -> Expanded
     if !sentence.trim().is_empty() {
         expanded.parts.insert(0, Part::text(sentence));
     }
+    if forbids_tools(session.choices().mode).is_none() {
+        expanded.parts.extend(advice(blocks, session).await);
+    }
     expanded
+}
+
+async fn advice(blocks: &[PromptBlock], session: &Shared) -> Vec<Part> {
+    let mut words: Vec<_> = blocks.iter().filter_map(PromptBlock::text).map(String::from).collect();
+    let mut files = Vec::new();
+    for block in blocks {
+        let (PromptBlock::Attachment { uri, .. } | PromptBlock::Link { uri, .. }) = block else {
+            continue;
+        };
+        match FileUri::parse(uri) {
+            Some(FileUri { symbol: Some(symbol), .. }) => words.push(format!("`{symbol}`")),
+            Some(FileUri { path, .. }) => {
+                files.extend(session.workspace.project().resolve(&path.to_string_lossy()))
+            }
+            None => {}
+        }
+    }
+    let (words, mut parts) = (words.join(" "), Vec::new());
+    for advisor in &session.agent.advisors {
+        parts.extend(advisor.on_prompt(&words, &files, session.site()).await.map(Part::text));
+    }
+    parts
 }
 
 fn name_in(sentence: &mut String, label: &str) {
@@ -80,7 +105,7 @@ fn attachment(label: &str, text: &str) -> Part {
 
 /// The text behind a link. `None` means that its name is all the model needs.
 async fn follow(uri: &str, session: &Shared) -> Result<Option<String>, String> {
-    let Some(FileUri { path, lines }) = FileUri::parse(uri) else {
+    let Some(FileUri { path, lines, .. }) = FileUri::parse(uri) else {
         let is_web = Url::parse(uri).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
         return if is_web {
             Ok(None)
@@ -122,7 +147,7 @@ fn excerpt(text: &str, lines: Option<RangeInclusive<usize>>) -> Result<String, S
 
 /// How the model should refer to a mention: as tools take paths, with its lines.
 fn label(uri: &str, session: &Shared) -> String {
-    let Some(FileUri { path, lines }) = FileUri::parse(uri) else { return uri.to_owned() };
+    let Some(FileUri { path, lines, .. }) = FileUri::parse(uri) else { return uri.to_owned() };
     let path = path.strip_prefix(session.workspace.project().cwd()).unwrap_or(&path).display();
     match lines {
         Some(lines) => format!("{path}:{}-{}", lines.start(), lines.end()),
@@ -140,12 +165,19 @@ pub(crate) fn short_name(uri: &str) -> String {
 struct FileUri {
     path: PathBuf,
     lines: Option<RangeInclusive<usize>>,
+    symbol: Option<String>,
 }
 
 impl FileUri {
     fn parse(uri: &str) -> Option<Self> {
         let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
-        Some(Self { path: url.to_file_path().ok()?, lines: url.fragment().and_then(line_range) })
+        let symbol =
+            url.query_pairs().find(|(key, _)| key == "symbol").map(|(_, name)| name.into());
+        Some(Self {
+            path: url.to_file_path().ok()?,
+            lines: url.fragment().and_then(line_range),
+            symbol,
+        })
     }
 }
 

@@ -74,7 +74,7 @@ impl Policy<'_> {
         }
         match effect {
             Effect::Read(path) => self.read(path),
-            Effect::Change(change) => self.change(change),
+            Effect::Change { change, .. } => self.change(change),
             Effect::Command { line, cwd } => self.command(line, cwd),
         }
     }

@@ -16,6 +16,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use crate::advisor::{Site, Warning};
 use crate::event::CallSummary;
 use crate::gate::{Approval, Gate};
 use crate::log::Entry;
@@ -59,6 +60,10 @@ impl ToolContext {
         &self.gate.session.settings
     }
 
+    pub fn site(&self) -> Site<'_> {
+        self.gate.session.site()
+    }
+
     /// Records that the call's result shows the model this text of a file, or a part of it.
     pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
         self.gate.session.recorder.note_seen(path, text);
@@ -70,7 +75,7 @@ impl ToolContext {
 
     /// Whether this change would be written without the user seeing its diff first.
     pub fn runs_unasked(&self, change: &Change) -> bool {
-        self.gate.session.judge(&Effect::Change(Arc::new(change.clone()))) == Verdict::Run
+        self.gate.session.judge(&Effect::change(Arc::new(change.clone()))) == Verdict::Run
     }
 
     /// Resolves a path to read, asking the user first if it lies outside the project.
@@ -95,8 +100,21 @@ impl ToolContext {
 /// What the gate judges.
 pub(crate) enum Effect {
     Read(WorkspacePath),
-    Change(Arc<Change>),
+    Change { change: Arc<Change>, warnings: Vec<Warning> },
     Command { line: Arc<CommandLine>, cwd: WorkspacePath },
+}
+
+impl Effect {
+    fn change(change: Arc<Change>) -> Self {
+        Self::Change { change, warnings: Vec::new() }
+    }
+
+    pub(crate) fn warnings(&self) -> &[Warning] {
+        match self {
+            Self::Change { warnings, .. } => warnings,
+            _ => &[],
+        }
+    }
 }
 
 /// A call that is either finished, or ready to run once approved.
@@ -124,7 +142,7 @@ impl Prepared {
         F: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
     {
         let change = Arc::new(change);
-        let effect = Effect::Change(change.clone());
+        let effect = Effect::change(change.clone());
         Self(Stage::Pending(effect, Box::new(move |_, run| Box::pin(apply(change, run)))))
     }
 

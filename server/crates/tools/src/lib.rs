@@ -9,7 +9,7 @@ mod describing;
 mod edit_file;
 mod exec;
 mod glob;
-mod graph_query;
+mod graph;
 mod grep;
 mod indent;
 mod list_dir;
@@ -22,19 +22,24 @@ mod write_file;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cowrite_agent::Tool;
+use cowrite_agent::{Tool, Toolbox};
+
+use crate::graph::{GraphAdvisor, GraphQuery, Graphs, RenameSymbol};
 
 /// The graph keeps its facts under `cache_dir`.
-pub fn builtin(cache_dir: PathBuf) -> Vec<Arc<dyn Tool>> {
-    vec![
+pub fn builtin(cache_dir: PathBuf) -> Toolbox {
+    let graphs = Graphs::new(cache_dir);
+    let tools: Vec<Arc<dyn Tool>> = vec![
         Arc::new(read_file::ReadFile),
         Arc::new(list_dir::ListDir),
         Arc::new(glob::Glob),
         Arc::new(grep::Grep),
-        Arc::new(graph_query::GraphQuery::new(cache_dir)),
+        Arc::new(GraphQuery(graphs.clone())),
         Arc::new(edit_file::EditFile),
         Arc::new(write_file::WriteFile),
         Arc::new(apply_patch::ApplyPatch),
+        Arc::new(RenameSymbol(graphs.clone())),
         Arc::new(exec::Exec),
-    ]
+    ];
+    Toolbox { tools, advisors: vec![Arc::new(GraphAdvisor(graphs))] }
 }

@@ -7,6 +7,7 @@ use cowrite_providers::{Effort, Model, ModelChoice, Models, ProviderError, Provi
 use cowrite_shell::Rules;
 use cowrite_workspace::{Project, Workspace};
 
+use crate::advisor::Site;
 use crate::agent::Agent;
 use crate::choices::{Choice, Choices, Menu};
 use crate::error::AgentError;
@@ -63,6 +64,10 @@ impl Shared {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn site(&self) -> Site<'_> {
+        Site { workspace: &self.workspace, settings: &self.settings }
     }
 
     pub(crate) fn choices(&self) -> Choices {

@@ -1,0 +1,76 @@
+//! Finer points about single uses and declarations, for those who change code.
+
+use std::path::Path;
+
+use crate::facts::{Facts, Kind, Name, RefId, ScopeKind, UNKNOWN};
+use crate::{Graph, Location, Range, SymbolId};
+
+/// What a reference does with its symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    /// Also a construction.
+    Call,
+    /// Also a re-export.
+    Import,
+    Other,
+}
+
+impl Graph {
+    /// What the reference at this place does.
+    pub fn use_at(&self, location: &Location) -> Use {
+        let Some((facts, reference)) = self.reference_at(location) else { return Use::Other };
+        let mut imports = facts.defs.iter().filter(|def| def.kind == Kind::Import);
+        if facts[reference].call != UNKNOWN {
+            Use::Call
+        } else if imports.any(|import| facts.head(import.value) == Some(reference)) {
+            Use::Import
+        } else {
+            Use::Other
+        }
+    }
+
+    /// Each place where the symbol's name is declared: it may have overload signatures or a setter.
+    pub fn declarations(&self, symbol: SymbolId) -> Vec<Location> {
+        if !self.index.holds(symbol) {
+            return Vec::new();
+        }
+        let (file, def) = (&self.index[symbol.file], &self.index[symbol]);
+        let namesakes = file.facts.defs_in(def.scope, def.name).iter();
+        namesakes
+            .filter(|&&other| file.facts.primary(other) == symbol.def)
+            .map(|&other| file.facts.lines.range(file.facts[other].span))
+            .map(|range| Location { path: file.path.clone(), range })
+            .collect()
+    }
+
+    /// Whether a place that refers to a symbol, or declares it, spells out `name`. A use under an
+    /// alias does not, and neither does `Self`.
+    pub fn is_spelled(&self, location: &Location, name: &str) -> bool {
+        let Range { start, end } = location.range;
+        let is_named = |(facts, id): (&Facts, RefId)| facts[id].name == Name::of(name);
+        end.column.checked_sub(start.column) == Some(name.len() as u32)
+            && self.reference_at(location).is_none_or(is_named)
+    }
+
+    /// Where a file binds this name as a local, an import or a top-level definition.
+    pub fn bindings_named(&self, path: &Path, name: &str) -> Vec<Location> {
+        let Some(file) = self.index.file(path).map(|file| &self.index[file]) else {
+            return Vec::new();
+        };
+        let defs = file.facts.defs_named(Name::of(name)).iter().map(|&def| &file.facts[def]);
+        defs.filter(|def| file.facts[def.scope].kind != ScopeKind::Members)
+            .map(|def| Location {
+                path: file.path.clone(),
+                range: file.facts.lines.range(def.span),
+            })
+            .collect()
+    }
+
+    fn reference_at(&self, location: &Location) -> Option<(&Facts, RefId)> {
+        let (facts, start) =
+            (&self.index[self.index.file(&location.path)?].facts, location.range.start);
+        let offset = facts.lines.offset(start.line, start.column)?;
+        let mut all = facts.references_by_name.iter().copied();
+        Some((facts, all.find(|&id| facts[id].span.contains(offset))?))
+    }
+}
