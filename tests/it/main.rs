@@ -16,6 +16,7 @@ mod journal;
 mod link;
 mod live_text;
 mod lsp;
+mod lsp_features;
 mod mentions;
 mod modes;
 mod options;

@@ -1,6 +1,6 @@
 //! `cowrite lsp`
 
-use cowrite_config::Dirs;
+use cowrite_config::{Dirs, Settings};
 use cowrite_lsp::{Ending, Options};
 
 #[derive(clap::Args)]
@@ -12,8 +12,17 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(_: &Arguments) -> anyhow::Result<()> {
     // With no home folder there is no cache, which only costs time.
-    let cache_dir = Dirs::discover().ok().map(|dirs| dirs.cache());
-    let options = Options { cache_dir, link_folder: Some(super::link_folder()) };
+    let dirs = Dirs::discover().ok();
+    let settings = dirs.as_ref().and_then(|dirs| {
+        Settings::load(dirs, None)
+            .inspect_err(|error| tracing::warn!("using defaults: {error}"))
+            .ok()
+    });
+    let options = Options {
+        cache_dir: dirs.map(|dirs| dirs.cache()),
+        link_folder: Some(super::link_folder()),
+        features: settings.unwrap_or_default().lsp,
+    };
     match super::serve(cowrite_lsp::serve(options))?? {
         Ending::Orderly => Ok(()),
         Ending::ExitWithoutShutdown => anyhow::bail!("the editor sent `exit` before `shutdown`"),

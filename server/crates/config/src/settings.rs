@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::layer::Layer;
+use crate::lsp::LspSettings;
 use crate::{
     CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Mode, ProviderSettings,
     providers, split_model_id,
@@ -23,6 +24,7 @@ pub struct Settings {
     pub mode: Option<Mode>,
     #[serde(deserialize_with = "providers::by_name")]
     pub providers: BTreeMap<String, ProviderSettings>,
+    pub lsp: LspSettings,
     pub commands: CommandSettings,
     pub editor: EditorSettings,
     pub graph: GraphSettings,
@@ -62,7 +64,7 @@ impl Settings {
 
     fn apply_project(&mut self, layer: &Layer) -> Result<(), ConfigError> {
         // No `..` here: a new section must decide what a project may do with it.
-        let Self { model, mode, providers, commands, editor, graph, warnings, user_file: _ } =
+        let Self { model, mode, providers, lsp, commands, editor, graph, warnings, user_file: _ } =
             layer.settings()?;
         self.warnings.extend(warnings);
 
@@ -71,6 +73,7 @@ impl Settings {
             ("mode", widens),
             ("providers", !providers.is_empty()),
             ("commands.allow", !commands.allow.is_empty()),
+            ("lsp", lsp != LspSettings::default()),
             ("editor", editor != EditorSettings::default()),
         ];
         for (key, _) in refused.into_iter().filter(|(_, is_refused)| *is_refused) {

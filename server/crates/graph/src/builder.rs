@@ -10,8 +10,8 @@ use crate::facts::{
     ScopeId, ScopeKind, Spaces, UNKNOWN, Wildcard,
 };
 use crate::position::{Lines, Span};
+use crate::signature;
 
-const MAX_SIGNATURE_BYTES: usize = 240;
 /// More values than this add work to an inferred type, but hardly any knowledge.
 const MAX_ALTERNATIVES: usize = 8;
 
@@ -189,20 +189,7 @@ impl<'source> Builder<'source> {
             return;
         }
         let header = Span::new(extent.start, body.map_or(extent.end, |body| body.into().start));
-        let mut signature = String::new();
-        for word in header.text(self.source).split_whitespace() {
-            if signature.len() + word.len() > MAX_SIGNATURE_BYTES {
-                signature.push('…');
-                break;
-            }
-            if word.starts_with(')') && signature.ends_with(',') {
-                signature.pop();
-            } else if !(signature.is_empty() || signature.ends_with('(') || word.starts_with(')')) {
-                signature.push(' ');
-            }
-            signature.push_str(word);
-        }
-        self.def(id).signature = signature.trim_end_matches([':', ';', '=', ' ']).into();
+        self.def(id).signature = signature::of(header.text(self.source)).into();
     }
 
     /// Makes `text` another name for `target`.

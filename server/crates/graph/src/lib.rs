@@ -20,6 +20,7 @@ mod position;
 mod query;
 mod report;
 mod resolve;
+mod signature;
 mod syntax;
 mod uses;
 mod walk;

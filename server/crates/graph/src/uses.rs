@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::facts::{Facts, Kind, Name, RefId, ScopeKind, UNKNOWN};
-use crate::{Graph, Location, Range, SymbolId};
+use crate::{Definition, Graph, Location, Range, References, SymbolId};
 
 /// What a reference does with its symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,30 @@ pub enum Use {
 }
 
 impl Graph {
+    /// [`Graph::references`], and for a constructor the constructions of its class too. Those are
+    /// only possible if the class has several constructors.
+    pub fn uses(&self, definition: &Definition) -> References {
+        let mut found = self.references(definition.id);
+        if let (Kind::Constructor, Some(class)) = (definition.kind, definition.parent) {
+            let is_rival = |other: &Definition| {
+                other.kind == Kind::Constructor
+                    && other.parent == Some(class)
+                    && other.id != definition.id
+            };
+            let has_rivals = self.definitions(&definition.location.path).iter().any(is_rival);
+            let list = if has_rivals { &mut found.possible } else { &mut found.resolved };
+            list.extend(
+                self.references(class)
+                    .resolved
+                    .into_iter()
+                    .filter(|at| self.use_at(at) == Use::Call),
+            );
+            list.sort_unstable();
+            list.dedup();
+        }
+        found
+    }
+
     /// What the reference at this place does.
     pub fn use_at(&self, location: &Location) -> Use {
         let Some((facts, reference)) = self.reference_at(location) else { return Use::Other };

@@ -1,33 +1,47 @@
 //! tower-lsp's handlers. Each one only enqueues, and does so before its first `await`.
 //!
 //! To add a feature, write a function in `features`, pass it to [`Adapter::query`] here, and
-//! announce it in [`capabilities`].
+//! announce it in `capabilities`.
 
-use lsp_types::{
-    CodeLens, CodeLensOptions, CodeLensParams, DidChangeTextDocumentParams,
-    DidChangeWatchedFilesParams, DidChangeWorkspaceFoldersParams, DidCloseTextDocumentParams,
-    DidOpenTextDocumentParams, DidSaveTextDocumentParams, InitializeParams, InitializeResult,
-    InitializedParams, Location, OneOf, ReferenceParams, ServerCapabilities, ServerInfo,
-    TextDocumentSyncKind, TextDocumentSyncOptions, TextDocumentSyncSaveOptions,
-    WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
-};
+use std::sync::OnceLock;
+
+use cowrite_config::LspSettings;
+use lsp_types::request::{GotoImplementationParams, GotoImplementationResponse};
+use lsp_types::*;
 use tokio::sync::{mpsc, oneshot};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::{Client, LanguageServer};
 
 use crate::encoding::Encoding;
-use crate::features;
 use crate::main_loop::Event;
 use crate::snapshot::Snapshot;
+use crate::{capabilities, features};
 
 pub(crate) struct Adapter {
     events: mpsc::UnboundedSender<Event>,
     client: Client,
+    settings: LspSettings,
+    agreed: OnceLock<Agreed>,
+}
+
+/// What the handshake settled.
+#[derive(Clone, Copy, Default)]
+struct Agreed {
+    features: LspSettings,
+    draws_symbol_trees: bool,
 }
 
 impl Adapter {
-    pub(crate) fn new(events: mpsc::UnboundedSender<Event>, client: Client) -> Self {
-        Self { events, client }
+    pub(crate) fn new(
+        events: mpsc::UnboundedSender<Event>,
+        client: Client,
+        settings: LspSettings,
+    ) -> Self {
+        Self { events, client, settings, agreed: OnceLock::new() }
+    }
+
+    fn agreed(&self) -> Agreed {
+        self.agreed.get().copied().unwrap_or_default()
     }
 
     pub(crate) fn client(&self) -> &Client {
@@ -61,9 +75,15 @@ impl LanguageServer for Adapter {
     /// Never waits, so a client may send its next messages without waiting for the reply.
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let encoding = Encoding::negotiate(&params.capabilities);
+        let features = capabilities::chosen(self.settings, params.initialization_options.as_ref());
+        let symbols =
+            params.capabilities.text_document.as_ref().and_then(|it| it.document_symbol.as_ref());
+        let draws_symbol_trees =
+            symbols.is_some_and(|it| it.hierarchical_document_symbol_support == Some(true));
+        self.agreed.get_or_init(|| Agreed { features, draws_symbol_trees });
         self.enqueue(Event::Initialize(Box::new(params), encoding));
         Ok(InitializeResult {
-            capabilities: capabilities(encoding),
+            capabilities: capabilities::announce(features, encoding),
             server_info: Some(ServerInfo {
                 name: "cowrite".into(),
                 version: Some(env!("CARGO_PKG_VERSION").into()),
@@ -104,34 +124,89 @@ impl LanguageServer for Adapter {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.query(features::code_lenses, params).await.map(Some)
+        self.query(features::code_lenses, (params, self.agreed().features)).await.map(Some)
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
         self.query(features::references, params).await.map(Some)
     }
-}
 
-fn capabilities(encoding: Encoding) -> ServerCapabilities {
-    let sync = TextDocumentSyncOptions {
-        open_close: Some(true),
-        change: Some(TextDocumentSyncKind::INCREMENTAL),
-        save: Some(TextDocumentSyncSaveOptions::Supported(true)),
-        ..Default::default()
-    };
-    ServerCapabilities {
-        position_encoding: Some(encoding.kind()),
-        text_document_sync: Some(sync.into()),
-        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
-        references_provider: Some(OneOf::Left(true)),
-        workspace: Some(WorkspaceServerCapabilities {
-            workspace_folders: Some(WorkspaceFoldersServerCapabilities {
-                supported: Some(true),
-                change_notifications: Some(OneOf::Left(true)),
-            }),
-            file_operations: None,
-        }),
-        ..Default::default()
+    async fn goto_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
+        self.query(features::definition, params).await.map(|found| Some(found.into()))
+    }
+
+    async fn goto_implementation(
+        &self,
+        params: GotoImplementationParams,
+    ) -> Result<Option<GotoImplementationResponse>> {
+        self.query(features::implementation, params).await.map(|found| Some(found.into()))
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.query(features::hover, params).await
+    }
+
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
+        Ok(Some(if self.agreed().draws_symbol_trees {
+            self.query(features::document_symbols, params).await?.into()
+        } else {
+            self.query(features::flat_document_symbols, params).await?.into()
+        }))
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
+        self.query(features::workspace_symbols, params).await.map(Some)
+    }
+
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
+        self.query(features::prepare_calls, params).await.map(Some)
+    }
+
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        self.query(features::incoming_calls, params).await.map(Some)
+    }
+
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        self.query(features::outgoing_calls, params).await.map(Some)
+    }
+
+    async fn prepare_type_hierarchy(
+        &self,
+        params: TypeHierarchyPrepareParams,
+    ) -> Result<Option<Vec<TypeHierarchyItem>>> {
+        self.query(features::prepare_types, params).await.map(Some)
+    }
+
+    async fn supertypes(
+        &self,
+        params: TypeHierarchySupertypesParams,
+    ) -> Result<Option<Vec<TypeHierarchyItem>>> {
+        self.query(features::supertypes, params).await.map(Some)
+    }
+
+    async fn subtypes(
+        &self,
+        params: TypeHierarchySubtypesParams,
+    ) -> Result<Option<Vec<TypeHierarchyItem>>> {
+        self.query(features::subtypes, params).await.map(Some)
     }
 }
 

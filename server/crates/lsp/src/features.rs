@@ -1,8 +1,16 @@
-//! One module per request. A feature is a plain function of a [`Snapshot`](crate::snapshot::Snapshot)
+//! The requests, by family. A feature is a plain function of a [`Snapshot`](crate::snapshot::Snapshot)
 //! and the request's parameters. It runs on the index thread and changes nothing.
 
 mod code_lenses;
-mod references;
+mod hierarchy;
+mod hover;
+mod navigation;
+mod symbols;
 
 pub(crate) use code_lenses::code_lenses;
-pub(crate) use references::references;
+pub(crate) use hierarchy::{
+    incoming_calls, outgoing_calls, prepare_calls, prepare_types, subtypes, supertypes,
+};
+pub(crate) use hover::hover;
+pub(crate) use navigation::{definition, implementation, references};
+pub(crate) use symbols::{document_symbols, flat_document_symbols, workspace_symbols};

@@ -11,6 +11,7 @@
 //! Only `transport`, `adapter` and `editor` know tower-lsp. `link` serves the documents to agents.
 
 mod adapter;
+mod capabilities;
 mod documents;
 mod editor;
 mod encoding;
@@ -27,6 +28,7 @@ mod transport;
 use std::io;
 use std::path::PathBuf;
 
+use cowrite_config::LspSettings;
 use cowrite_workspace::link::Listener;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
@@ -44,6 +46,7 @@ pub struct Options {
     pub cache_dir: Option<PathBuf>,
     /// Where to listen for agents. With none, they do not see unsaved buffers.
     pub link_folder: Option<PathBuf>,
+    pub features: LspSettings,
 }
 
 /// How the conversation with the editor ended.
@@ -59,7 +62,8 @@ pub enum Ending {
 pub async fn serve(mut options: Options) -> io::Result<Ending> {
     let (input, backlog) = input::open();
     let (events, inbox) = mpsc::unbounded_channel();
-    let (service, socket) = LspService::new(|client| Adapter::new(events.clone(), client));
+    let (service, socket) =
+        LspService::new(|client| Adapter::new(events.clone(), client, options.features));
     let editor = Editor::new(service.inner().client().clone());
     let link = LinkServer::new(editor.clone(), events.clone(), backlog);
     let listener = listen(options.link_folder.take()).await;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cowrite_graph::{self as graph, Definition, Graph};
-use lsp_types::{Location, TextDocumentPositionParams, Url};
+use lsp_types::{Location, Range, TextDocumentPositionParams, Url};
 use ropey::Rope;
 
 use crate::documents::Documents;
@@ -49,6 +49,13 @@ impl Snapshot<'_> {
             None => self.editor.folders.uri(&location.path)?,
         };
         Some(Location::new(uri, self.editor.encoding.range(&location.range)))
+    }
+
+    /// The whole of a definition, and its name, which the protocol wants inside the whole.
+    pub(crate) fn ranges(&self, definition: &Definition) -> (Range, Range) {
+        let [whole, name] = [&definition.extent, &definition.location.range]
+            .map(|it| self.editor.encoding.range(it));
+        (Range::new(whole.start.min(name.start), whole.end.max(name.end)), name)
     }
 
     fn text(&self, path: &Path) -> Option<Rope> {

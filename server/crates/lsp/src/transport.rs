@@ -19,6 +19,7 @@ use tower_service::Service;
 
 use crate::Ending;
 use crate::adapter::{Adapter, internal_error};
+use crate::capabilities::promote_experimental;
 use crate::framing::{self, Frame};
 
 /// How long requests that are still running get to answer once the conversation is over.
@@ -82,6 +83,10 @@ async fn dispatch(
     let replies = replies.clone();
     let mut answer = Box::pin(async move {
         let response = match (handler.await, id) {
+            (Ok(Ok(Some(response))), _) if method == "initialize" => {
+                let (id, result) = response.into_parts();
+                Response::from_parts(id, result.map(promote_experimental))
+            }
             (Ok(Ok(Some(response))), _) => response,
             (_, None) => return,
             // tower-lsp leaves unknown `$/` requests, and notifications with an id, unanswered.

@@ -14,7 +14,7 @@ impl Report<'_> {
     pub fn symbol_card(&self, symbol: &str) -> Option<String> {
         let card = |subject| {
             let heading = self.heading(subject);
-            let references = self.graph.references(subject.id);
+            let references = self.graph.uses(subject);
             let possible = match references.possible.len() {
                 0 => String::new(),
                 count => format!(", and {count} possible"),

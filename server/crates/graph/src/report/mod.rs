@@ -245,7 +245,7 @@ impl Report<'_> {
             }
             let (mut direct, mut dispatched) = (Vec::new(), Vec::new());
             for used in &level {
-                let references = self.graph.references(used.id);
+                let references = self.graph.uses(used);
                 direct.extend(references.resolved);
                 possible.extend(references.possible.into_iter().filter(|_| distance == 1));
                 for base in

@@ -1,5 +1,7 @@
-//! `textDocument/codeLens`: a count of references on the name of each definition.
+//! `textDocument/codeLens`: counts of references and implementations on each definition's name.
 
+use cowrite_config::LspSettings;
+use cowrite_graph::{Kind, References};
 use lsp_types::{CodeLens, CodeLensParams, Command};
 use serde_json::json;
 
@@ -8,30 +10,49 @@ use crate::snapshot::Snapshot;
 /// VS Code's command, which Zed and LSP4IJ also carry out themselves.
 const SHOW_REFERENCES: &str = "editor.action.showReferences";
 
-pub(crate) fn code_lenses(snapshot: &Snapshot<'_>, params: CodeLensParams) -> Vec<CodeLens> {
+pub(crate) fn code_lenses(
+    snapshot: &Snapshot<'_>,
+    (params, features): (CodeLensParams, LspSettings),
+) -> Vec<CodeLens> {
     let uri = params.text_document.uri;
     let Some(path) = snapshot.path(&uri) else { return Vec::new() };
-    let definitions = snapshot.graph.definitions(&path);
-    let lenses = definitions.iter().map(|definition| {
+    let mut lenses = Vec::new();
+    for definition in snapshot.graph.definitions(&path) {
         let range = snapshot.editor.encoding.range(&definition.location.range);
-        let found = snapshot.graph.references(definition.id);
-        let locations: Vec<_> =
-            found.resolved.iter().filter_map(|it| snapshot.location(it)).collect();
-        let command = Command {
-            title: title(locations.len(), found.possible.len()),
-            command: SHOW_REFERENCES.into(),
-            arguments: Some(vec![json!(uri), json!(range.start), json!(locations)]),
+        let mut add = |title: String, places: &[cowrite_graph::Location]| {
+            let locations: Vec<_> = places.iter().filter_map(|it| snapshot.location(it)).collect();
+            let arguments = Some(vec![json!(uri), json!(range.start), json!(locations)]);
+            let command = Command { title, command: SHOW_REFERENCES.into(), arguments };
+            lenses.push(CodeLens { range, command: Some(command), data: None });
         };
-        CodeLens { range, command: Some(command), data: None }
-    });
-    lenses.collect()
+        if features.reference_lenses {
+            let found = snapshot.graph.uses(&definition);
+            add(reference_count(&found), &found.resolved);
+        }
+        let can_be_implemented = matches!(
+            definition.kind,
+            Kind::Class | Kind::Interface | Kind::Method | Kind::Property
+        );
+        if features.implementation_lenses && can_be_implemented {
+            let found = snapshot.graph.implementations(definition.id);
+            let places: Vec<_> = found.into_iter().map(|it| it.location).collect();
+            if !places.is_empty() {
+                add(counted(places.len(), "implementation"), &places);
+            }
+        }
+    }
+    lenses
 }
 
 /// Names the possible references too, so that "0 references" is never said for "don't know".
-fn title(resolved: usize, possible: usize) -> String {
-    let noun = if resolved == 1 { "reference" } else { "references" };
-    match possible {
-        0 => format!("{resolved} {noun}"),
-        _ => format!("{resolved} {noun} (+{possible} possible)"),
+pub(super) fn reference_count(found: &References) -> String {
+    let resolved = counted(found.resolved.len(), "reference");
+    match found.possible.len() {
+        0 => resolved,
+        possible => format!("{resolved} (+{possible} possible)"),
     }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -196,14 +196,9 @@ fn left_behind(
 fn uses(graph: &Graph, Affected { location, fate }: &Affected) -> Option<Uses> {
     let definition =
         graph.definitions(&location.path).into_iter().find(|one| one.location == *location)?;
-    let mut references = graph.references(definition.id);
+    let mut references = graph.uses(&definition);
     let mut overrides = Vec::new();
-    if let (Kind::Constructor, Some(class)) = (definition.kind, definition.parent) {
-        let constructions = graph.references(class).resolved.into_iter();
-        references.resolved.extend(constructions.filter(|at| graph.use_at(at) == Use::Call));
-        references.resolved.sort();
-        references.possible.clear();
-    } else if *fate == Fate::Altered && definition.kind.is_callable() {
+    if *fate == Fate::Altered && definition.kind == Kind::Method {
         overrides.extend(graph.implementations(definition.id).into_iter().map(|one| one.location));
     }
     // Constructions of a class are still found when its constructor goes.
