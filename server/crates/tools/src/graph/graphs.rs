@@ -12,12 +12,8 @@ use cowrite_workspace::Project;
 
 pub(crate) struct Graphs {
     cache_dir: PathBuf,
-    projects: Mutex<HashMap<Key, Slot>>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    roots: Vec<PathBuf>,
+    /// By roots.
+    projects: Mutex<HashMap<Vec<PathBuf>, Slot>>,
 }
 
 /// Empty until the first use has built the graph. Its lock lets one use through at a time.
@@ -43,24 +39,30 @@ impl Graphs {
     ) -> Result<T, ToolError> {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let project = site.workspace.project();
-        let key = Key { roots: project.roots().iter().map(|root| real(root)).collect() };
+        let roots: Vec<_> = project.roots().iter().map(|root| real(root)).collect();
         let cwd = real(project.cwd());
         let mut unsaved = site.workspace.unsaved_texts().await;
-        unsaved.retain(|path, _| key.roots.iter().any(|root| path.starts_with(root)));
+        unsaved.retain(|path, _| roots.iter().any(|root| path.starts_with(root)));
         site.workspace.explain_breadth();
         let slot = {
             let mut projects = self.projects.lock().unwrap_or_else(PoisonError::into_inner);
-            projects.entry(key.clone()).or_default().clone()
+            projects.entry(roots.clone()).or_default().clone()
         };
         let cache_dir = Some(self.cache_dir.clone());
+        let exclude = site.settings.graph.exclude.clone();
 
         let working = tokio::task::spawn_blocking(move || {
             let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
             // Taken out while it is in use, so that a panic leaves nothing half updated.
             let mut indexed = slot.take().unwrap_or_else(|| {
-                let graph = Graph::build(&key.roots, &Options { cache_dir, ..Options::default() });
+                let graph = Graph::watch(
+                    &roots,
+                    &Options { cache_dir, exclude: exclude.clone(), ..Options::default() },
+                    || {},
+                );
                 Indexed { graph, cwd: PathBuf::new(), overlaid: HashSet::new() }
             });
+            indexed.graph.set_exclude(&exclude);
             indexed.catch_up(cwd, &unsaved);
             let answer = job(&mut indexed);
             *slot = Some(indexed);
