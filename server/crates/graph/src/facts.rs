@@ -141,6 +141,8 @@ bits! {
         RECEIVER = 8,
         /// One symbol with its namesake in the same scope: an overload's signature, a setter.
         SECONDARY = 16,
+        /// A method whose namesakes on the same type are for other builds: a use means them all.
+        TWIN = 1 << 15,
         /// A field known only from an assignment. A declared member wins, even an inherited one.
         ASSIGNED = 32,
         /// A type whose namesakes in the same scope or namespace add to its members.

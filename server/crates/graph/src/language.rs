@@ -45,6 +45,9 @@ pub(crate) struct Language {
     pub overloads: bool,
     /// A parameter is named by its label, or not at all, and arguments must have those labels in order.
     pub ordered_labels: bool,
+    /// A type implements each interface whose methods it has, and of the members that it inherits,
+    /// the one that is fewest bases away wins.
+    pub method_sets: bool,
     /// The member that takes the arguments when a type is called.
     pub constructor: Option<Name>,
     /// The member that takes the arguments when a value is called.
@@ -83,6 +86,7 @@ impl Language {
         bare_members: BareMembers { in_body: false, in_methods: false },
         overloads: false,
         ordered_labels: false,
+        method_sets: false,
         constructor: None,
         call_operator: None,
         delegate: None,
@@ -102,6 +106,8 @@ impl Language {
 #[derive(Clone, Debug)]
 pub(crate) enum ModuleTarget {
     File(FileId),
+    /// Files whose top levels make up one module.
+    Files(Vec<FileId>),
     Folder(PathBuf),
     /// Part of the standard library, which the prelude describes.
     Standard,

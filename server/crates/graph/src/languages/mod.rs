@@ -2,6 +2,7 @@
 
 mod c;
 mod csharp;
+mod go;
 mod php;
 mod python;
 mod rust;
@@ -17,6 +18,7 @@ pub(crate) static ALL: &[&Language] = &[
     &c::C,
     &php::PHP,
     &csharp::CSHARP,
+    &go::GO,
     &python::PYTHON,
     &rust::RUST,
     &typescript::TYPESCRIPT,

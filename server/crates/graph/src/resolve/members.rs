@@ -204,8 +204,12 @@ impl Resolver<'_> {
                 // Only overloads add to what was found, and each trait's implementation is one.
                 let implements =
                     |symbol: SymbolId| self.is_extension(symbol) && index[symbol].bases.len > 0;
-                let are_rivals =
-                    implements(layer.symbol) && self.owner(first.symbol).is_some_and(implements);
+                let is_twin = index[first.symbol].flags.has(Flags::TWIN)
+                    && layers.iter().any(|other| {
+                        Some(other.symbol) == self.owner(first.symbol) && other.view == layer.view
+                    });
+                let are_rivals = is_twin
+                    || implements(layer.symbol) && self.owner(first.symbol).is_some_and(implements);
                 if !index[first.symbol].kind.is_callable()
                     || !(are_rivals || self.language(sought.prelude).overloads)
                 {
@@ -289,7 +293,11 @@ impl Resolver<'_> {
                 layers.extend(
                     extensions.into_iter().map(|symbol| Layer { symbol, view: own.clone() }),
                 );
-                this.with_inherited(layers).into()
+                let mut layers = this.with_inherited(layers);
+                if this.language(symbol.file).method_sets {
+                    this.shallowest_first(symbol, &mut layers);
+                }
+                layers.into()
             },
         )
     }
@@ -408,6 +416,16 @@ impl Resolver<'_> {
 
     /// The project's supertypes of a type, or the members of those that a member overrides.
     pub(crate) fn overridden(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
+        let mut found = self.overridden_by_declaration(symbol);
+        if self.language(symbol.file).method_sets {
+            found.extend(self.satisfied(symbol));
+            found.sort_unstable();
+            found.dedup();
+        }
+        found
+    }
+
+    fn overridden_by_declaration(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
         // A member defined out of line overrides what its declaration does.
         let is_out_of_line = self.owner(symbol).is_some_and(|owner| self.is_extension(owner))
             && !self.index[symbol].kind.is_type();

@@ -12,6 +12,7 @@ mod generics;
 mod labels;
 mod linkage;
 mod members;
+mod method_sets;
 mod names;
 mod ty;
 
@@ -22,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 use self::members::Layer;
 use self::ty::{Entity, Module, Sought, Ty};
-use crate::facts::{ExprId, Facts, Name, RefId, UNKNOWN};
+use crate::facts::{ExprId, Facts, Flags, Name, RefId, UNKNOWN};
 use crate::index::{FileId, Index, SymbolId};
 use crate::language::Language;
 
@@ -59,6 +60,7 @@ pub(crate) struct Memo {
     links: Table<SymbolId, Arc<[SymbolId]>>,
     units: linkage::Units,
     ancestries: Table<SymbolId, Arc<[Layer]>>,
+    satisfied: Option<method_sets::Satisfied>,
     /// By file and specifier. The one table that outlives an edit inside a file.
     modules: FxHashMap<(FileId, Name), Ty>,
 }
@@ -131,6 +133,7 @@ impl<'graph> Resolver<'graph> {
         let in_extension =
             |symbol| self.owner(symbol).is_some_and(|owner| self.is_extension(owner));
         symbols.iter().all(|&symbol| self.index[symbol].kind.is_callable())
+            && !symbols.iter().any(|&symbol| self.index[symbol].flags.has(Flags::TWIN))
             && symbols.windows(2).any(|pair| {
                 self.language(pair[0].file).overloads
                     || in_extension(pair[0]) && place(pair[0]) != place(pair[1])

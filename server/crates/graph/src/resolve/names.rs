@@ -232,6 +232,7 @@ impl Resolver<'_> {
         let family = self.language(sought.prelude).family;
         match module {
             Module::Scope(file, scope) => vec![(*file, *scope)],
+            Module::Files(files) => files.iter().map(|&file| (file, FILE_SCOPE)).collect(),
             Module::Namespace(name) => self.index.namespace(family, *name).to_vec(),
             Module::Folder(path) => self.index.namespace(family, package_of(path)).to_vec(),
         }
@@ -298,6 +299,7 @@ impl Resolver<'_> {
 fn module_type(target: ModuleTarget, name: Name) -> Ty {
     match target {
         ModuleTarget::File(file) => Ty::Module(Module::Scope(file, FILE_SCOPE)),
+        ModuleTarget::Files(files) => Ty::Module(Module::Files(files.into())),
         ModuleTarget::Folder(path) => Ty::Module(Module::Folder(path.into())),
         ModuleTarget::Standard => Ty::External { name, is_standard: true },
         ModuleTarget::External => Ty::External { name, is_standard: false },

@@ -36,6 +36,7 @@ pub(super) enum Ty {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Module {
     Scope(FileId, ScopeId),
+    Files(Arc<[FileId]>),
     Folder(Arc<Path>),
     Namespace(Name),
 }
