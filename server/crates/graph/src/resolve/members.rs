@@ -383,7 +383,7 @@ impl Resolver<'_> {
             let mut seen = rustc_hash::FxHashSet::default();
             parts.retain(|&part| {
                 index[part].flags.has(Flags::PARTIAL)
-                    && index[part].spaces.has(def.spaces)
+                    && (part == symbol || index[part].spaces.has(def.spaces))
                     && seen.insert(part)
             });
         }
