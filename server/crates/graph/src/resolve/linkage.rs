@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::members::prefer;
 use super::ty::{Entity, Module, Sought, Ty};
 use super::{FUEL, Resolver};
-use crate::facts::{Flags, Kind, Name, ScopeKind, Spaces};
+use crate::facts::{Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces};
 use crate::index::{FileId, SymbolId};
 
 type Files = Arc<FxHashSet<FileId>>;
@@ -192,6 +192,38 @@ impl Resolver<'_> {
             }
         }
         found
+    }
+
+    /// The functions of this name in the namespaces of a call's arguments' types.
+    pub(super) fn beside_arguments(
+        &mut self,
+        file: FileId,
+        call: ExprId,
+        sought: Sought,
+    ) -> Vec<Entity> {
+        let facts = self.facts(file);
+        let Expr::Call { arguments, .. } = facts[call] else { return Vec::new() };
+        let (mut namespaces, mut symbols) = (Vec::new(), Vec::new());
+        for &argument in &facts[arguments] {
+            self.value(file, argument).any(&mut |part| {
+                if let Ty::Instance(symbol, _) = part
+                    && !self.index.is_prelude(symbol.file)
+                {
+                    namespaces.extend(self.namespace_of(*symbol));
+                }
+                false
+            });
+        }
+        namespaces.sort_unstable();
+        namespaces.dedup();
+        for namespace in namespaces {
+            for entity in self.visible_members(file, namespace, sought) {
+                let Entity::Defs(group) = entity else { continue };
+                symbols.extend(group.targets.iter().map(|target| target.symbol));
+            }
+        }
+        symbols.retain(|&symbol| self.index[symbol].kind == Kind::Function);
+        self.entities(symbols, sought.spaces)
     }
 
     fn home(&mut self, symbol: SymbolId) -> Option<Home> {

@@ -116,6 +116,9 @@ impl Resolver<'_> {
             }
         }
         let mut found = self.members_seen_from(file, Module::Namespace(Name::NONE), sought);
+        if found.is_empty() && language.translation_units {
+            found = self.beside_arguments(file, reference.call, sought);
+        }
         if found.is_empty() {
             found = self.standard(sought);
         }

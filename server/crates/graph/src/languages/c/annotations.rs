@@ -14,17 +14,23 @@ pub(super) fn annotations(code: &[Token]) -> Vec<Span> {
     // For each open parenthesis, and for the one last closed: whether it followed a function's name.
     let (mut open, mut closed_parameters) = (Vec::new(), false);
     while let Some(&token) = rest.first() {
-        if is_macro_like(token) {
+        let starts_statement = kept.last().is_none_or(|last| matches!(last.text, ";" | "{" | "}"));
+        if is_macro_like(token) || starts_statement && is_stray_word(rest) {
             let length = 1 + bracketed(&rest[1..], "(", ")");
             let place = Place { before: &kept, after: &rest[length..], closed_parameters };
             if place.is_annotation(length > 1, open.is_empty()) {
                 found.push(span_of(&rest[..length]));
                 rest = &rest[length..];
+                // The grammar takes `Type (name)(…)` for a call.
+                found.extend(rest.get(1..).and_then(guarding_parentheses).into_iter().flatten());
                 continue;
             }
         }
         match token.text {
-            "(" => open.push(kept.last().is_some_and(|&last| is_name(last))),
+            "(" => {
+                let is_operator = kept.iter().rev().take(3).any(|token| token.text == "operator");
+                open.push(is_operator || kept.last().is_some_and(|&last| is_name(last)));
+            }
             ")" => closed_parameters = open.pop().unwrap_or(false),
             _ => {}
         }
@@ -32,6 +38,22 @@ pub(super) fn annotations(code: &[Token]) -> Vec<Span> {
         rest = &rest[1..];
     }
     found
+}
+
+/// Whether the first word, though not in capitals, is one too many for a declaration.
+fn is_stray_word(tokens: &[Token]) -> bool {
+    let [word, next, then, ..] = *tokens else { return false };
+    let has_own_type =
+        is_primitive(next.text) || matches!(next.text, "static" | "struct" | "inline");
+    let is_plain = |token: Token| is_name(token) && !is_macro_like(token);
+    is_name(word) && (has_own_type || is_plain(next) && (is_plain(then) || then.text == "*"))
+}
+
+/// Those of `(name)(`, which keep a function's name from being taken for a macro.
+fn guarding_parentheses(tokens: &[Token]) -> Option<[Span; 2]> {
+    let [open, name, close, next, ..] = *tokens else { return None };
+    let is_guarded = is_name(name) && [open.text, close.text, next.text] == ["(", ")", "("];
+    is_guarded.then_some([open.span, close.span])
 }
 
 struct Place<'a> {
@@ -114,6 +136,7 @@ fn starts_declaration(tokens: &[Token]) -> bool {
             [next, tail @ ..] if is_macro_like(*next) => {
                 return tail.first().is_none_or(|then| !matches!(then.text, ";" | "="));
             }
+            _ if guarding_parentheses(rest).is_some() => return true,
             [next, ..] => return next.class == Class::Word || matches!(next.text, "*" | "&"),
             [] => return false,
         }

@@ -3,7 +3,7 @@
 use super::annotations::is_in_capitals;
 use super::tokens::{Class, tokenize};
 use super::types::{declared_name, function_layer, is_tagged, layers, unqualified};
-use super::{Extractor, F, K, NAMESPACE, Node};
+use super::{Extractor, F, K, MAX_DECLARATORS, NAMESPACE, Node};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
 use crate::position::Span;
 
@@ -126,7 +126,7 @@ impl Extractor<'_, '_> {
         }
         let is_local = matches!(self.out.scope_kind(), ScopeKind::Function | ScopeKind::Block);
         let (outer, mut base) = (self.out.scope, None);
-        for declarator in node.fields(F::Declarator) {
+        for declarator in node.fields(F::Declarator).take(MAX_DECLARATORS) {
             match function_layer(declarator) {
                 // In a body, `Lock guard(mutex);` is a variable.
                 Some(layer) if !(is_local && self.is_cpp && node.kind() == K::Declaration) => {

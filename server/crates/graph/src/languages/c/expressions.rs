@@ -71,7 +71,10 @@ impl Extractor<'_, '_> {
             let (declared, range) =
                 (self.wrap(base, declarator, None), self.visit_field(node, F::Right));
             let iterator = self.out.implied_call(range, "begin", &[]);
-            let item = self.out.implied_call(iterator, "operator*", &[]);
+            let of_array = self.out.implied_member(range, "__item");
+            let items = [of_array, self.out.implied_call(iterator, "operator*", &[])];
+            let items = self.out.list(&items);
+            let item = self.out.expr(Expr::First(items));
             let _ = self.out.enter(ScopeKind::Block, None);
             if let Some(name) = declared_name(declarator) {
                 self.bind(name, declared, item);

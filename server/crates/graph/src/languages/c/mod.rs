@@ -82,6 +82,8 @@ static CPP_GRAMMAR: LazyLock<Grammar<K>> = LazyLock::new(|| Grammar::new(cowrite
 const NAMESPACE: Spaces = Spaces::FIELD;
 /// The specifier of the namespace `std`. No include can be spelled so.
 const STD: &str = "<std>";
+/// Each declarator looks through its whole declaration, which takes quadratic time.
+const MAX_DECLARATORS: usize = 512;
 
 struct Extractor<'a, 'source> {
     out: &'a mut Builder<'source>,

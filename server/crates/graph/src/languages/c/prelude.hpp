@@ -11,7 +11,7 @@ template <class T> struct __pointer {
     T* operator->();
     T operator*();
     T operator[](int);
-    T* begin();
+    T __item;
 };
 struct __text : __pointer<char> {};
 

@@ -100,6 +100,8 @@ struct node { int «=size»size; };
 #define «=node»NODE(p) ((struct node *)(p))
 #define «=twice»TWICE(grow) do { grow; \
     «node»NODE(0)->«size»size++; } while (0)
+«api»API count_t («=length»length) (void);
+always_inline struct node *«=first»first(void) { return «first»first() + «length»length(); }
 #define MORE(n) «grow»grow(n##grow) + (n)->«?size»size
 //- main.c
 #include "base.h"
@@ -272,4 +274,34 @@ template <class T> void List<T>::clear() { «first»first().«?go»go(); }
 void g(B b, List<B> list, Loop loop) { «a»f(&b); «n»f(1); «?a,?n»f(unknown()); list.«first»first().«go»go(); loop.«?go»go(); }
 "#,
     );
+}
+#[test]
+fn cpp_arguments_bring_their_namespaces() {
+    check(
+        r#"
+//- a.cpp
+namespace a { struct Range { int «=begin»begin; }; void «=a»draw(Range*); }
+namespace b { void «=b»draw(int); }
+void f() { a::Range all[2]; for (auto& one : all) «a»draw(&one); all->«begin»begin = 0; «?a,?b»draw(1); }
+"#,
+    );
+}
+
+#[test]
+fn cpp_a_definition_out_of_line_overrides_what_its_declaration_does() {
+    let project = Project::new(
+        "//- a.h\nstruct A { virtual void f() = 0; };\nstruct B : A { void f(); };\n//- a.cc\n#include \"a.h\"\nvoid B::f() {}",
+    );
+    let graph = project.graph();
+    let overridden = graph.overridden(graph.definitions(&project.root().join("a.cc"))[0].id);
+    assert!(matches!(&overridden[..], [only] if only.qualified_name == "A.f"));
+}
+
+#[test]
+fn deep_nesting_and_unclosed_text_leave_the_rest() {
+    let deep = ["(", "{", "a::", "A<", "#if A\n", "API ", "int *", "/*", "R\"x(", "'é\\"];
+    for piece in deep {
+        let text = piece.repeat(600);
+        check(&format!("//- a.cc\nint «=f»f() {{ return «f»f(); }}\n#define M {text}\n{text}"));
+    }
 }

@@ -1,6 +1,6 @@
 //! Types, the declarators that wrap them, qualified names, and the definitions of types.
 
-use super::{Extractor, F, K, Node, STD};
+use super::{Extractor, F, K, MAX_DECLARATORS, NAMESPACE, Node, STD};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
 use crate::position::Span;
 
@@ -155,7 +155,7 @@ impl Extractor<'_, '_> {
         name: Node,
         spaces: Spaces,
     ) -> ExprId {
-        let spaces = if spaces == super::NAMESPACE { spaces } else { Spaces::TYPE };
+        let spaces = if spaces == NAMESPACE { spaces } else { Spaces::TYPE };
         match name.field(F::Scope) {
             Some(scope) => self.path(owner, scope, spaces),
             None => self.out.expr(Expr::Namespace(Name::NONE)),
@@ -185,7 +185,8 @@ impl Extractor<'_, '_> {
         let def = match name {
             // A specialisation is no meaning of the template's name.
             Some(name) if name.kind() == K::TemplateType => {
-                self.out.define(kind, name, Spaces::default())
+                let text: Vec<_> = name.text().split_whitespace().collect();
+                self.out.define_as(kind, &text.join(" "), name.span(), Spaces::default())
             }
             Some(name) => self.out.define(kind, name, Spaces::TYPE),
             None => self.out.anonymous(kind),
@@ -261,7 +262,7 @@ impl Extractor<'_, '_> {
             }
             None => self.visit(base),
         };
-        for declarator in node.fields(F::Declarator) {
+        for declarator in node.fields(F::Declarator).take(MAX_DECLARATORS) {
             if own_name.is_none_or(|name| name.span() != declarator.span())
                 && let Some(name) = declared_name(Some(declarator))
             {
