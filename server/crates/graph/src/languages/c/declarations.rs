@@ -266,6 +266,9 @@ impl Extractor<'_, '_> {
         if node.field(F::Type).is_none() && !is_constructor && is_in_capitals(name.text()) {
             return self.macro_with_body(node, name, layer);
         }
+        if name.kind() == K::DestructorName {
+            self.path(None, name, Spaces::TYPE);
+        }
         let (kind, spaces) = match owner {
             // Its name, wherever it is used, is the class's.
             _ if is_constructor => (Kind::Constructor, Spaces::default()),

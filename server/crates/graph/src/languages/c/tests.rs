@@ -212,6 +212,7 @@ struct Base { virtual void «=base»flush(); int «=size»size; };
 class EXPORT «=table»Table : public Base {
  public:
   Table(int rows);
+  ~«table»Table();
   void «=declared»put(int key, bool sync = false);
   void «=text»put(const char* key);
   void «=flush»flush() override;
