@@ -109,6 +109,8 @@ pub(crate) enum ModuleTarget {
     /// Files whose top levels make up one module.
     Files(Vec<FileId>),
     Folder(PathBuf),
+    /// The files under this folder, at any depth.
+    Tree(PathBuf),
     /// Part of the standard library, which the prelude describes.
     Standard,
     /// Not in the project.

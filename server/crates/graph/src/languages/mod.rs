@@ -6,6 +6,7 @@ mod go;
 mod php;
 mod python;
 mod rust;
+mod swift;
 #[cfg(test)]
 mod tests;
 mod typescript;
@@ -21,6 +22,7 @@ pub(crate) static ALL: &[&Language] = &[
     &go::GO,
     &python::PYTHON,
     &rust::RUST,
+    &swift::SWIFT,
     &typescript::TYPESCRIPT,
     #[cfg(test)]
     &tests::CLASSICAL,

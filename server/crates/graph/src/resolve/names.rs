@@ -237,6 +237,16 @@ impl Resolver<'_> {
             Module::Scope(file, scope) => vec![(*file, *scope)],
             Module::Files(files) => files.iter().map(|&file| (file, FILE_SCOPE)).collect(),
             Module::Namespace(name) => self.index.namespace(family, *name).to_vec(),
+            Module::Tree(path) => {
+                let (index, files) = (self.index, self.index.mentioning(sought.name).iter());
+                let is_part = |file: &&FileId| {
+                    index[**file].language.family == family && index[**file].path.starts_with(path)
+                };
+                let mut parts: Vec<_> =
+                    files.filter(is_part).map(|&file| (file, FILE_SCOPE)).collect();
+                parts.sort_by_key(|part| &index[part.0].path);
+                parts
+            }
             Module::Folder(path) => self.index.namespace(family, package_of(path)).to_vec(),
         }
     }
@@ -304,6 +314,7 @@ fn module_type(target: ModuleTarget, name: Name) -> Ty {
         ModuleTarget::File(file) => Ty::Module(Module::Scope(file, FILE_SCOPE)),
         ModuleTarget::Files(files) => Ty::Module(Module::Files(files.into())),
         ModuleTarget::Folder(path) => Ty::Module(Module::Folder(path.into())),
+        ModuleTarget::Tree(path) => Ty::Module(Module::Tree(path.into())),
         ModuleTarget::Standard => Ty::External { name, is_standard: true },
         ModuleTarget::External => Ty::External { name, is_standard: false },
         ModuleTarget::Missing => Ty::Unknown,

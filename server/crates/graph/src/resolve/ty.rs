@@ -38,6 +38,7 @@ pub(super) enum Module {
     Scope(FileId, ScopeId),
     Files(Arc<[FileId]>),
     Folder(Arc<Path>),
+    Tree(Arc<Path>),
     Namespace(Name),
 }
 
