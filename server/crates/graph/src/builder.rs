@@ -207,8 +207,12 @@ impl<'source> Builder<'source> {
 
     /// Makes all members of `source` visible in the current scope.
     pub(crate) fn import_all(&mut self, source: ExprId, flags: Flags) {
+        self.import_all_but(source, Vec::new(), flags);
+    }
+
+    pub(crate) fn import_all_but(&mut self, source: ExprId, hidden: Vec<Name>, flags: Flags) {
         let after = self.facts.references.len() as u32;
-        self.facts.wildcards.push(Wildcard { scope: self.scope, source, after, flags });
+        self.facts.wildcards.push(Wildcard { scope: self.scope, source, hidden, after, flags });
     }
 
     pub(crate) fn include(&mut self, specifier: &str) {

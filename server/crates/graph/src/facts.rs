@@ -376,6 +376,8 @@ pub(crate) struct Narrowing {
 pub(crate) struct Wildcard {
     pub scope: ScopeId,
     pub source: ExprId,
+    /// The members that it leaves out.
+    pub hidden: Vec<Name>,
     /// How many references came before it.
     pub after: u32,
     /// [`Flags::PRIVATE`], [`Flags::EXPORT_ONLY`] or neither.

@@ -2,6 +2,7 @@
 
 mod c;
 mod csharp;
+mod dart;
 mod go;
 mod php;
 mod python;
@@ -19,6 +20,7 @@ pub(crate) static ALL: &[&Language] = &[
     &c::C,
     &php::PHP,
     &csharp::CSHARP,
+    &dart::DART,
     &go::GO,
     &python::PYTHON,
     &rust::RUST,

@@ -147,7 +147,8 @@ impl Resolver<'_> {
             }
         };
         let spells_wildcard = wildcards().any(|wildcard| root(wildcard.source) == Some(id));
-        for wildcard in wildcards().rev() {
+        for wildcard in wildcards().rev().filter(|wildcard| !wildcard.hidden.contains(&sought.name))
+        {
             let comes_later = spells_wildcard && wildcard.after > id.0;
             if !wildcard.flags.has(Flags::EXPORT_ONLY) && !comes_later {
                 let source = self.value(file, wildcard.source);
@@ -211,7 +212,9 @@ impl Resolver<'_> {
                     for (file, scope) in parts {
                         let wildcards = this.facts(file).wildcards.iter();
                         for wildcard in wildcards.filter(|wildcard| {
-                            wildcard.scope == scope && !wildcard.flags.has(Flags::PRIVATE)
+                            wildcard.scope == scope
+                                && !wildcard.flags.has(Flags::PRIVATE)
+                                && !wildcard.hidden.contains(&sought.name)
                         }) {
                             match this.value(file, wildcard.source) {
                                 Ty::Module(next) => {
