@@ -6,7 +6,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use crate::builder::Builder;
-use crate::facts::{Facts, Name};
+use crate::facts::{Facts, Name, Spaces};
 use crate::index::{FileId, Index};
 use crate::syntax;
 
@@ -48,6 +48,10 @@ pub(crate) struct Language {
     /// A type implements each interface whose methods it has, and of the members that it inherits,
     /// the one that is fewest bases away wins.
     pub method_sets: bool,
+    /// A member of an extension is in effect only where this space has its name.
+    pub extension_space: Option<Spaces>,
+    /// Subtypes are all declared, so a call means the most specific overload that applies.
+    pub nominal: Option<Nominal>,
     /// The member that takes the arguments when a type is called.
     pub constructor: Option<Name>,
     /// The member that takes the arguments when a value is called.
@@ -58,6 +62,17 @@ pub(crate) struct Language {
     pub root_type: Option<Name>,
     /// The prelude's generic type whose members tuples have.
     pub tuple_type: Option<Name>,
+}
+
+/// The names in the prelude that bear on which overloads apply. Arrays are the `tuple_type`.
+#[derive(Clone, Copy)]
+pub(crate) struct Nominal {
+    /// The type of `null`.
+    pub null: Name,
+    /// The supertype of the types that are never null and do not extend the root type.
+    pub primitive: Name,
+    /// The field whose type a value turns into if it must, as by boxing.
+    pub conversion: Name,
 }
 
 /// Where the members of a type can be named without a receiver.
@@ -87,6 +102,8 @@ impl Language {
         overloads: false,
         ordered_labels: false,
         method_sets: false,
+        extension_space: None,
+        nominal: None,
         constructor: None,
         call_operator: None,
         delegate: None,

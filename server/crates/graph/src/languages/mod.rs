@@ -4,12 +4,12 @@ mod c;
 mod csharp;
 mod dart;
 mod go;
+mod java;
+mod kotlin;
 mod php;
 mod python;
 mod rust;
 mod swift;
-#[cfg(test)]
-mod tests;
 mod typescript;
 
 use std::path::Path;
@@ -22,12 +22,11 @@ pub(crate) static ALL: &[&Language] = &[
     &csharp::CSHARP,
     &dart::DART,
     &go::GO,
+    &java::JVM,
     &python::PYTHON,
     &rust::RUST,
     &swift::SWIFT,
     &typescript::TYPESCRIPT,
-    #[cfg(test)]
-    &tests::CLASSICAL,
 ];
 
 pub(crate) fn of_source(path: &Path) -> Option<&'static Language> {

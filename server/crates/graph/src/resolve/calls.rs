@@ -118,7 +118,12 @@ impl<'graph> Resolver<'graph> {
         })
     }
 
-    fn operator(&mut self, receiver: &Ty, name: Option<Name>, file: FileId) -> Option<Group> {
+    pub(super) fn operator(
+        &mut self,
+        receiver: &Ty,
+        name: Option<Name>,
+        file: FileId,
+    ) -> Option<Group> {
         match self
             .declared_members(receiver, self.sought(file, name?, Spaces::ANY))
             .into_iter()
@@ -157,13 +162,13 @@ impl<'graph> Resolver<'graph> {
             })
     }
 
-    fn arguments(&self, file: FileId, call: ExprId) -> &'graph [ExprId] {
+    pub(super) fn arguments(&self, file: FileId, call: ExprId) -> &'graph [ExprId] {
         let facts = self.facts(file);
         if let Expr::Call { arguments, .. } = facts[call] { &facts[arguments] } else { &[] }
     }
 
     /// For each argument, its position and the parameter that takes it; and whether the count fits.
-    fn pair_up(
+    pub(super) fn pair_up(
         &self,
         function: SymbolId,
         is_static: bool,
@@ -182,6 +187,7 @@ impl<'graph> Resolver<'graph> {
         for (position, &argument) in self.arguments(file, call).iter().enumerate().skip(skipped) {
             let by_place = parameters.get((position - skipped).min(rest.unwrap_or(usize::MAX)));
             let parameter = match self.facts(file)[argument] {
+                Expr::Labeled { label: Name::TRAILING, .. } => parameters.last(),
                 Expr::Labeled { label, .. } => {
                     parameters.iter().find(|&&parameter| index[parameter].name == label)
                 }
@@ -225,6 +231,9 @@ impl<'graph> Resolver<'graph> {
     ) -> Vec<Target> {
         if group.targets.len() < 2 || call == UNKNOWN {
             return group.targets.clone();
+        }
+        if self.language(file).nominal.is_some() {
+            return self.most_specific(group, file, call);
         }
         let arguments = self.arguments(file, call);
         let mut score = |target: &Target| {

@@ -87,8 +87,10 @@ impl Resolver<'_> {
             }
             Expr::Proven(predicate) => match self.value(file, predicate) {
                 Ty::Function(group) => {
-                    Ty::union(group.targets.iter().flat_map(|target| self.bases(target.symbol)))
-                        .meta()
+                    let proven = |target: &Target| {
+                        Ty::union(self.bases(target.symbol)).substitute(&target.bindings)
+                    };
+                    Ty::union(group.targets.iter().map(proven)).meta()
                 }
                 _ => Ty::Unknown,
             },
@@ -129,7 +131,8 @@ impl Resolver<'_> {
         let ty = self.type_of_entities(&found);
         let is_singleton =
             first(&found).is_some_and(|symbol| self.index[symbol].flags.has(Flags::SINGLETON));
-        if is_singleton && reference.spaces == Spaces::VALUE { self.instance(&ty) } else { ty }
+        let is_value = [Spaces::VALUE, Spaces::FIELD | Spaces::TYPE].contains(&reference.spaces);
+        if is_singleton && is_value { self.instance(&ty) } else { ty }
     }
 
     pub(super) fn type_of_entities(&mut self, entities: &[Entity]) -> Ty {

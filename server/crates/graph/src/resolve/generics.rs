@@ -140,6 +140,13 @@ impl Resolver<'_> {
                     }
                 }
             }
+            // A closure stands for an interface by the signature through which that is called.
+            (Ty::Instance(symbol, _), Ty::Function(_) | Ty::Meta(_)) => {
+                let call = this.language(symbol.file).call_operator;
+                if let Some(signature) = this.operator(pattern, call, symbol.file) {
+                    this.unify(&Ty::Function(Arc::new(signature)), given, bindings);
+                }
+            }
             (Ty::Instance(symbol, patterns), _) if !patterns.is_empty() => {
                 for (pattern, given) in
                     patterns.iter().zip(this.upcast(given, *symbol).unwrap_or_default().iter())

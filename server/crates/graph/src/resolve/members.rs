@@ -63,7 +63,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn standard_type(&mut self, name: Name, sought: Sought) -> Option<SymbolId> {
+    pub(super) fn standard_type(&mut self, name: Name, sought: Sought) -> Option<SymbolId> {
         match self.standard(Sought { name, spaces: Spaces::TYPE, ..sought }).first()? {
             Entity::Defs(group) => Some(group.targets.first()?.symbol),
             Entity::Value(_) => None,
@@ -195,9 +195,19 @@ impl Resolver<'_> {
     ) -> Vec<Entity> {
         let index = self.index;
         let (mut targets, mut assigned) = (Vec::<Target>::new(), Vec::new());
+        let (scoped, mut offered) = (self.language(sought.prelude).extension_space, Vec::new());
         for layer in layers {
             let mut symbols: Vec<_> = self.declared_in(layer.symbol, sought).collect();
             if symbols.is_empty() {
+                continue;
+            }
+            if scoped.is_some() && self.is_extension(layer.symbol) {
+                if scoped != Some(sought.spaces)
+                    && let Some(bindings) = self.bind_layer(layer, outer, receiver)
+                {
+                    let offer = |symbol| Target { symbol, bindings: bindings.clone() };
+                    offered.extend(symbols.into_iter().map(offer));
+                }
                 continue;
             }
             if let Some(first) = targets.first() {
@@ -210,7 +220,7 @@ impl Resolver<'_> {
                     });
                 let are_rivals = is_twin
                     || implements(layer.symbol) && self.owner(first.symbol).is_some_and(implements);
-                if !index[first.symbol].kind.is_callable()
+                if !matches!(index[first.symbol].kind, Kind::Function | Kind::Method)
                     || !(are_rivals || self.language(sought.prelude).overloads)
                 {
                     break;
@@ -228,7 +238,10 @@ impl Resolver<'_> {
                 symbols = self.with_types_defined(symbols);
             }
             let Some(bindings) = self.bind_layer(layer, outer, receiver) else { continue };
-            prefer(&mut symbols, |symbol| index[symbol].flags.has(Flags::STATIC) == is_static);
+            // Where the most specific overload wins, static ones compete with the others.
+            if self.language(sought.prelude).nominal.is_none() {
+                prefer(&mut symbols, |symbol| index[symbol].flags.has(Flags::STATIC) == is_static);
+            }
             let is_declared =
                 prefer(&mut symbols, |symbol| !index[symbol].flags.has(Flags::ASSIGNED));
             let found =
@@ -239,6 +252,7 @@ impl Resolver<'_> {
                 assigned.extend(found);
             }
         }
+        targets.extend(offered);
         let targets = if targets.is_empty() { assigned } else { targets };
         if targets.is_empty() {
             Vec::new()

@@ -5,6 +5,7 @@
 //! [`Resolver::memoised`] or [`Resolver::nested`], which cut cycles and bound depth and work.
 //! Whatever is cut off is unknown, which makes a reference "possible", never wrong.
 
+mod applicable;
 mod calls;
 mod evaluate;
 mod extension_methods;
@@ -14,6 +15,7 @@ mod linkage;
 mod members;
 mod method_sets;
 mod names;
+mod scoped_extensions;
 mod ty;
 
 use std::hash::Hash;

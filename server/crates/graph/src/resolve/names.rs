@@ -44,6 +44,7 @@ impl Resolver<'_> {
                         found.push(Entity::external(reference.name));
                     }
                 }
+                this.sift_extensions(file, id, sought, &mut found);
                 this.add_extension_methods(file, id, &receiver, &mut found);
                 if found.is_empty() {
                     found.extend(
@@ -60,7 +61,7 @@ impl Resolver<'_> {
         Sought { name, spaces, prelude: self.index[file].prelude }
     }
 
-    fn lexical(&mut self, file: FileId, id: RefId, sought: Sought) -> Vec<Entity> {
+    pub(super) fn lexical(&mut self, file: FileId, id: RefId, sought: Sought) -> Vec<Entity> {
         let (facts, language) = (self.facts(file), self.language(file));
         let (reference, mut in_function) = (&facts[id], false);
         for scope in facts.outward(reference.scope) {
@@ -98,6 +99,7 @@ impl Resolver<'_> {
                 let receiver = self.this(SymbolId { file, def });
                 found = self.members(&receiver, sought);
                 found.retain(|entity| !entity.is_external());
+                self.sift_extensions(file, id, sought, &mut found);
             }
             for (_, namespace) in self.index[file].shared().filter(|part| part.0 == scope) {
                 if found.is_empty() {
@@ -154,7 +156,10 @@ impl Resolver<'_> {
                 let source = self.value(file, wildcard.source);
                 // Of a module that is not in the project, it is not known whether it has the name.
                 if !matches!(source, Ty::External { .. }) {
-                    let found = self.wildcard_members(file, &source, sought);
+                    let mut found = self.wildcard_members(file, &source, sought);
+                    if !matches!(source, Ty::Module(_)) {
+                        self.sift_extensions(file, id, sought, &mut found);
+                    }
                     if !found.is_empty() {
                         return found;
                     }
