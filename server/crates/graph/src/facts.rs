@@ -182,6 +182,8 @@ pub enum Kind {
     Macro,
     Parameter,
     TypeParameter,
+    /// A key or table of JSON or TOML, or an HTML element's id. Nothing refers to one.
+    Key,
     /// Members declared apart from their type, such as a Rust `impl`. Never listed.
     Extension,
     /// Another name for something defined elsewhere. Never listed: references pass through it.
@@ -215,6 +217,7 @@ impl Kind {
             Self::Macro => "macro",
             Self::Parameter => "parameter",
             Self::TypeParameter => "type parameter",
+            Self::Key => "key",
             Self::Extension => "extension",
             Self::Import => "import",
         }
@@ -396,6 +399,8 @@ pub(crate) struct Facts {
     pub wildcards: Vec<Wildcard>,
     /// The specifiers of the files that become part of its translation unit.
     pub includes: Vec<Name>,
+    /// Text that may be the path of another file, in source order.
+    pub links: Vec<(Span, Box<str>)>,
     /// Scopes that are part of a namespace that spans files, with its full name.
     pub shared: Vec<(ScopeId, Name)>,
     /// References that an import makes known under another name; sorted.

@@ -8,6 +8,7 @@
 
 mod builder;
 mod cache;
+mod edges;
 mod facts;
 #[cfg(test)]
 mod fixture;
@@ -16,6 +17,7 @@ mod graph;
 mod index;
 mod language;
 mod languages;
+mod links;
 mod position;
 mod query;
 mod report;
@@ -27,9 +29,11 @@ mod walk;
 mod watch;
 mod workers;
 
+pub use edges::Edges;
 pub use facts::Kind;
 pub use graph::{Graph, OnProgress, Options, Progress};
 pub use index::SymbolId;
+pub use links::Link;
 pub use position::{Location, Position, Range};
 pub use query::{Definition, Dependencies, References};
 pub use report::{Operation, Report};

@@ -207,7 +207,7 @@ impl Graph {
                 Verdict::External => {}
                 Verdict::Ambiguous(_) | Verdict::Unresolved => {
                     if reference.call != crate::facts::UNKNOWN
-                        && namesakes(index, reference.name).next().is_some()
+                        && namesakes(index, reference.name).any(|one| index[one].kind != Kind::Key)
                     {
                         found.possible.push(facts.spelling(reference.name).to_owned());
                     }
@@ -251,11 +251,11 @@ impl Graph {
     }
 }
 
-fn locate(index: &Index, file: FileId, span: Span) -> Location {
+pub(crate) fn locate(index: &Index, file: FileId, span: Span) -> Location {
     Location { path: index[file].path.clone(), range: index[file].facts.lines.range(span) }
 }
 
-fn listed(index: &Index, file: FileId) -> impl Iterator<Item = SymbolId> {
+pub(crate) fn listed(index: &Index, file: FileId) -> impl Iterator<Item = SymbolId> {
     let facts = &index[file].facts;
     (0..facts.defs.len() as u32)
         .map(DefId)
@@ -264,7 +264,7 @@ fn listed(index: &Index, file: FileId) -> impl Iterator<Item = SymbolId> {
 }
 
 /// The listed definitions with this name.
-fn namesakes(index: &Index, name: Name) -> impl Iterator<Item = SymbolId> {
+pub(crate) fn namesakes(index: &Index, name: Name) -> impl Iterator<Item = SymbolId> {
     index.mentioning(name).iter().flat_map(move |&file| {
         let facts = &index[file].facts;
         facts

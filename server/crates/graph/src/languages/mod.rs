@@ -6,10 +6,16 @@ mod dart;
 mod go;
 mod java;
 mod kotlin;
+mod html;
+mod json;
+mod outline;
 mod php;
 mod python;
 mod rust;
 mod swift;
+#[cfg(test)]
+mod tests;
+mod toml;
 mod typescript;
 
 use std::path::Path;
@@ -18,14 +24,17 @@ use crate::language::Language;
 
 pub(crate) static ALL: &[&Language] = &[
     &c::C,
-    &php::PHP,
     &csharp::CSHARP,
     &dart::DART,
     &go::GO,
+    &html::HTML,
     &java::JVM,
+    &json::JSON,
+    &php::PHP,
     &python::PYTHON,
     &rust::RUST,
     &swift::SWIFT,
+    &toml::TOML,
     &typescript::TYPESCRIPT,
 ];
 

@@ -7,14 +7,15 @@ mod card;
 mod text;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use serde::Deserialize;
 
 use self::text::{bounded, counted, in_line, is_test, outline, signature};
-use crate::{Definition, Dependencies, Graph, Location};
+use crate::{Definition, Dependencies, Graph, Kind, Location};
 
+const NO_USES: &str = "No uses in the project.";
 const MAX_LINES: usize = 40;
 /// More definitions of one name than this are listed instead of being reported on.
 const MAX_SUBJECTS: usize = 3;
@@ -72,6 +73,9 @@ impl Report<'_> {
             let hint =
                 if names.is_empty() { "Try grep.".into() } else { format!("Similar: {names}.") };
             return Err(format!("The graph has no definition named {symbol}. {hint}"));
+        }
+        if subjects.iter().any(|subject| subject.kind != Kind::Key) {
+            subjects.retain(|subject| subject.kind != Kind::Key);
         }
         if subjects.len() > MAX_SUBJECTS
             && subjects.iter().any(|subject| subject.qualified_name == symbol)
@@ -132,13 +136,26 @@ impl Report<'_> {
 
     fn about_file(&self, operation: Operation) -> Result<Vec<String>, String> {
         let path = self.indexed_file()?;
-        let (definitions, uses) =
-            (self.graph.definitions(path), || self.uses(self.graph.file_dependencies(path)));
+        let users = |depth| {
+            let mut lines = self.users(&self.graph.definitions(path), depth);
+            let links = self.section("Linked from", self.graph.links_to(path));
+            lines.retain(|line| links.is_empty() || line != NO_USES);
+            [lines, links].concat()
+        };
+        let uses = || {
+            let targets = self.graph.links_from(path).into_iter().map(|link| link.target);
+            let targets: BTreeSet<_> = targets.map(|target| self.show(&target)).collect();
+            if targets.is_empty() {
+                self.uses(self.graph.file_dependencies(path))
+            } else {
+                vec![format!("Links to: {}", in_line(targets.into_iter()))]
+            }
+        };
         Ok(match operation {
             Operation::Callees => uses(),
-            Operation::Neighbors => [self.users(&definitions, 1), uses()].concat(),
-            Operation::Impact => self.users(&definitions, MAX_IMPACT_DEPTH),
-            _ => self.users(&definitions, 1),
+            Operation::Neighbors => [users(1), uses()].concat(),
+            Operation::Impact => users(MAX_IMPACT_DEPTH),
+            _ => users(1),
         })
     }
 
@@ -166,20 +183,27 @@ impl Report<'_> {
         found
     }
 
-    fn find(&self, symbol: &str) -> Vec<String> {
+    /// Every definition whose name contains the last part of `symbol`, best match first.
+    pub fn matches(&self, symbol: &str) -> Vec<Definition> {
         let mut found = self.search(symbol, resembles);
-        if found.is_empty() {
-            return vec![format!("No definition's name contains {symbol}. Try grep.")];
-        }
         found.sort_by_key(|definition| {
             let is_major = definition.kind.is_type() || definition.kind.is_callable();
             (
+                definition.kind == Kind::Key,
                 definition.name.len(),
                 !symbol.ends_with(&definition.name),
                 !is_major,
                 is_test(&self.show(&definition.location.path)),
             )
         });
+        found
+    }
+
+    fn find(&self, symbol: &str) -> Vec<String> {
+        let found = self.matches(symbol);
+        if found.is_empty() {
+            return vec![format!("No definition's name contains {symbol}. Try grep.")];
+        }
         bounded(found.iter().map(|definition| self.heading(definition)), MAX_LINES)
     }
 
@@ -274,10 +298,7 @@ impl Report<'_> {
             seen.extend(next);
         }
         if lines.is_empty() {
-            lines.push(
-                if possible.is_empty() { "No uses in the project." } else { "No resolved uses." }
-                    .into(),
-            );
+            lines.push(if possible.is_empty() { NO_USES } else { "No resolved uses." }.into());
         }
         lines.extend(self.section(
             "Possible uses (same name, receiver or import unknown; check them)",

@@ -17,7 +17,8 @@ pub(crate) fn code_lenses(
     let uri = params.text_document.uri;
     let Some(path) = snapshot.path(&uri) else { return Vec::new() };
     let mut lenses = Vec::new();
-    for definition in snapshot.graph.definitions(&path) {
+    let definitions = snapshot.graph.definitions(&path).into_iter();
+    for definition in definitions.filter(|definition| definition.kind != Kind::Key) {
         let range = snapshot.editor.encoding.range(&definition.location.range);
         let mut add = |title: String, places: &[cowrite_graph::Location]| {
             let locations: Vec<_> = places.iter().filter_map(|it| snapshot.location(it)).collect();

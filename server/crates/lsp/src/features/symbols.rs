@@ -71,7 +71,12 @@ pub(crate) fn workspace_symbols(
     let mut found = snapshot.graph.search(|name| closeness(name, wanted).is_some());
     found.retain(|it| owner.is_empty() || it.qualified_name.to_lowercase().contains(owner));
     found.sort_by_cached_key(|it| {
-        (closeness(&it.name, wanted), !it.kind.is_type() && !it.kind.is_callable(), it.name.len())
+        (
+            it.kind == Kind::Key,
+            closeness(&it.name, wanted),
+            !it.kind.is_type() && !it.kind.is_callable(),
+            it.name.len(),
+        )
     });
     found.into_iter().filter_map(|it| information(snapshot, it)).take(MAX_MATCHES).collect()
 }
@@ -117,6 +122,7 @@ pub(super) fn symbol_kind(kind: Kind) -> SymbolKind {
         Kind::Constructor => SymbolKind::CONSTRUCTOR,
         Kind::Property => SymbolKind::PROPERTY,
         Kind::Field => SymbolKind::FIELD,
+        Kind::Key => SymbolKind::KEY,
         _ => SymbolKind::VARIABLE,
     }
 }
