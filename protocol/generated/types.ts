@@ -66,3 +66,92 @@ unsaved: string | null,
  * `unsaved`, it is the buffer's text too.
  */
 base: string | null, };
+
+/**
+ * The one JSON document that a `cowrite graph` command prints.
+ */
+export type GraphOutput = { version: number, 
+/**
+ * The project's folder, as an absolute path.
+ */
+root: string, 
+/**
+ * Why the answer may be incomplete. Usually empty.
+ */
+warnings: Array<string>, } & ({ "type": "build", files: number, definitions: number, } | { "type": "find", definitions: Array<GraphSymbol>, } | { "type": "callers", subjects: Array<GraphCallers>, } | { "type": "callees", subjects: Array<GraphCallees>, } | { "type": "impact", subjects: Array<GraphImpact>, } | { "type": "overview", files: Array<GraphFile>, } | { "type": "view", path: string, } | { "type": "error", message: string, candidates: Array<GraphSymbol>, });
+
+export type GraphAnswer = { "type": "build", files: number, definitions: number, } | { "type": "find", definitions: Array<GraphSymbol>, } | { "type": "callers", subjects: Array<GraphCallers>, } | { "type": "callees", subjects: Array<GraphCallees>, } | { "type": "impact", subjects: Array<GraphImpact>, } | { "type": "overview", files: Array<GraphFile>, } | { "type": "view", path: string, } | { "type": "error", message: string, candidates: Array<GraphSymbol>, };
+
+/**
+ * A definition, or with the kind `file` a whole file.
+ */
+export type GraphSymbol = { name: string, 
+/**
+ * With the types and modules around it in its file: `Table.insert`.
+ */
+qualified_name: string, 
+/**
+ * Such as `class`, `method` or `key`. More may be added.
+ */
+kind: string, signature: string, path: string, 
+/**
+ * Where its name is.
+ */
+line: number, column: number, };
+
+/**
+ * A place where a name or a path is used.
+ */
+export type GraphUse = { path: string, line: number, column: number, 
+/**
+ * The qualified name of the definition around it; null at the top level of a file.
+ */
+within: string | null, };
+
+export type GraphCallers = { symbol: GraphSymbol, resolved: Array<GraphUse>, 
+/**
+ * Uses of a method that this one overrides, which may reach it at run time.
+ */
+dispatched: Array<GraphUse>, 
+/**
+ * Uses of the same name that could not be bound.
+ */
+possible: Array<GraphUse>, };
+
+export type GraphCallees = { symbol: GraphSymbol, resolved: Array<GraphDependency>, 
+/**
+ * The names of calls that could not be bound, though the project defines something so named.
+ */
+possible: Array<string>, };
+
+export type GraphDependency = { symbol: GraphSymbol, uses: Array<GraphUse>, };
+
+export type GraphImpact = { symbol: GraphSymbol, 
+/**
+ * Its subtypes, or the methods that override it.
+ */
+implementations: Array<GraphSymbol>, 
+/**
+ * Whatever uses it, at any distance, nearest first.
+ */
+resolved: Array<GraphAffected>, 
+/**
+ * Uses of its name that could not be bound. They are not followed further.
+ */
+possible: Array<GraphUse>, };
+
+export type GraphAffected = { symbol: GraphSymbol, 
+/**
+ * 1 for a direct user.
+ */
+distance: number, 
+/**
+ * Whether its last step is a use of an overridden method.
+ */
+dispatched: boolean, };
+
+export type GraphFile = { path: string, definitions: number, 
+/**
+ * The other files that use it or link to it, sorted.
+ */
+used_by: Array<string>, };

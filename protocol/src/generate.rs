@@ -7,7 +7,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::json;
 use ts_rs::TS;
 
-use crate::{acp, link};
+use crate::{acp, graph, link};
 
 #[derive(Default)]
 struct Generated {
@@ -33,6 +33,16 @@ fn generated_files_are_current() {
     all.add::<link::Request>();
     all.add::<link::Reply>();
     all.add::<link::OpenBuffer>();
+    all.add::<graph::GraphOutput>();
+    all.add::<graph::GraphAnswer>();
+    all.add::<graph::GraphSymbol>();
+    all.add::<graph::GraphUse>();
+    all.add::<graph::GraphCallers>();
+    all.add::<graph::GraphCallees>();
+    all.add::<graph::GraphDependency>();
+    all.add::<graph::GraphImpact>();
+    all.add::<graph::GraphAffected>();
+    all.add::<graph::GraphFile>();
 
     let schema = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",

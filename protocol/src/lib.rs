@@ -5,4 +5,5 @@
 pub mod acp;
 #[cfg(test)]
 mod generate;
+pub mod graph;
 pub mod link;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use cowrite_config::ConfigError;
 use cowrite_demo::Refusal;
+use cowrite_map::BadQuestion;
 
 const OTHER: u8 = 1;
 const USAGE_OR_SETTINGS: u8 = 2;
@@ -21,7 +22,7 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     ExitCode::from(match error.downcast_ref::<Refusal>() {
         Some(refusal) if refusal.method == "session/prompt" => PROVIDER,
         Some(refusal) if refusal.method == "session/new" => USAGE_OR_SETTINGS,
-        _ if error.is::<ConfigError>() => USAGE_OR_SETTINGS,
+        _ if error.is::<ConfigError>() || error.is::<BadQuestion>() => USAGE_OR_SETTINGS,
         _ => OTHER,
     })
 }

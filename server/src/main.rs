@@ -22,6 +22,8 @@ enum Command {
     Acp(commands::acp::Arguments),
     /// Serve the code graph to an editor, over the Language Server Protocol on stdin and stdout
     Lsp(commands::lsp::Arguments),
+    /// Ask the code graph of the current folder's project, or view it as a map
+    Graph(commands::graph::Arguments),
     /// Watch the whole job on a sample project, with no key and no network
     Demo(commands::demo::Arguments),
 }
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
     exit::report(match cli.command {
         Command::Acp(arguments) => commands::acp::run(&arguments),
         Command::Lsp(arguments) => commands::lsp::run(&arguments),
+        Command::Graph(arguments) => commands::graph::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
     })
 }

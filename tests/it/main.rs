@@ -9,6 +9,7 @@ mod demo;
 mod editors;
 mod edits;
 mod files;
+mod graph_cli;
 mod graph_edits;
 mod graph_query;
 mod handshake;

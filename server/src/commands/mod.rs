@@ -2,6 +2,7 @@
 
 pub(crate) mod acp;
 pub(crate) mod demo;
+pub(crate) mod graph;
 pub(crate) mod lsp;
 
 use std::path::{Path, PathBuf};
