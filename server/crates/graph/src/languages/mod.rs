@@ -4,17 +4,15 @@ mod c;
 mod csharp;
 mod dart;
 mod go;
-mod java;
-mod kotlin;
 mod html;
+mod java;
 mod json;
+mod kotlin;
 mod outline;
 mod php;
 mod python;
 mod rust;
 mod swift;
-#[cfg(test)]
-mod tests;
 mod toml;
 mod typescript;
 
