@@ -71,10 +71,16 @@ pub(crate) struct Hunk {
 
 impl Hunk {
     /// A hunk for each line, if this one rewrites lines one for one.
-    pub(crate) fn line_by_line(self) -> Vec<Self> {
-        if self.old.len() != self.new.len() {
-            return vec![self];
+    pub(crate) fn line_by_line(self, old: &Lines, new: &Lines) -> Vec<Self> {
+        let (before, after) = (&old.texts[self.old.clone()], &new.texts[self.new.clone()]);
+        if before.len() != after.len() || have_shifted(before, after) {
+            vec![self]
+        } else {
+            self.pairs()
         }
+    }
+
+    fn pairs(self) -> Vec<Self> {
         zip(self.old, self.new).map(|(a, b)| Self { old: a..a + 1, new: b..b + 1 }).collect()
     }
 
@@ -92,6 +98,28 @@ impl Hunk {
             (0..bounds.end - self.old.end).take_while(|n| texts[start + n] == texts[end + n]);
         self.old.start - up.count()..self.old.end + down.count()
     }
+}
+
+/// Whether a line has moved among equally many, because one was added and another removed.
+fn have_shifted(old: &[&str], new: &[&str]) -> bool {
+    const MAX_SHIFT: usize = 8;
+    let in_place: Vec<_> = zip(old, new).map(|(old, new)| resemblance(old, new)).collect();
+    (0..old.len()).any(|from| {
+        (from.saturating_sub(MAX_SHIFT)..new.len().min(from + MAX_SHIFT + 1)).any(|to| {
+            let moved = resemblance(old[from], new[to]);
+            let shorter = old[from].trim().len().min(new[to].trim().len());
+            moved > in_place[from].max(in_place[to]) && 2 * moved >= shorter
+        })
+    })
+}
+
+/// How many bytes two lines share at their starts and ends, indentation aside.
+fn resemblance(old: &str, new: &str) -> usize {
+    let (old, new) = (old.trim().as_bytes(), new.trim().as_bytes());
+    let head = zip(old, new).take_while(|(a, b)| a == b).count();
+    head + zip(old[head..].iter().rev(), new[head..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count()
 }
 
 /// The ascending hunks that turn `old` into `new`.
@@ -128,7 +156,7 @@ fn in_place(first: &Hunk, second: &Hunk, old: &Lines, new: &Lines) -> Option<Vec
     if both.old.len() != both.new.len() || first.old.len() == first.new.len() {
         return None;
     }
-    let mut changed = both.line_by_line();
+    let mut changed = both.pairs();
     changed.retain(|line| old.texts[line.old.start] != new.texts[line.new.start]);
     let size = |hunk: &Hunk| hunk.old.len().max(hunk.new.len());
     // A line that each text has only once is the same line, and has not been rewritten.

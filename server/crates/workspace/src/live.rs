@@ -204,6 +204,7 @@ impl Workspace {
         };
         match (served, linked) {
             (Some(served), linked) => {
+                let linked = self.catch_up(path, linked, &live.text, &served).await;
                 self.take_served(path, &mut live, &served, linked, can_write);
                 if live.is_unsaved {
                     locked(&self.read_unsaved).insert(path.resolved.clone(), path.clone());
@@ -226,6 +227,28 @@ impl Workspace {
         Ok((live.saved.is_some() || live.is_unsaved).then_some(live))
     }
 
+    /// Asks the link again if a keystroke has come between its answer and the editor's.
+    async fn catch_up(
+        &self,
+        path: &WorkspacePath,
+        linked: Lookup,
+        saved: &str,
+        served: &str,
+    ) -> Lookup {
+        let known = match &linked {
+            Lookup::Saved => saved,
+            Lookup::Unsaved(buffer) | Lookup::Lagging(buffer) => &buffer.text,
+            Lookup::NoEditor | Lookup::Ambiguous => return linked,
+        };
+        if fingerprint(without_mark(known)) == fingerprint(without_mark(served)) {
+            return linked;
+        }
+        match self.link.buffer(path.resolved()).await {
+            later @ Lookup::Unsaved(_) => later,
+            _ => linked,
+        }
+    }
+
     /// The editor's own read is never behind the link, and is surely this session's editor's.
     fn take_served(
         &self,
@@ -237,9 +260,8 @@ impl Workspace {
     ) {
         let is_served = |buffer: &Buffer| fingerprint(&buffer.text) == fingerprint(served);
         let hint = match &linked {
-            Lookup::Unsaved(buffer) if is_served(buffer) => {
-                Hint::Unsaved { base: buffer.base.as_deref() }
-            }
+            // More typing changes the text, but not what it began from.
+            Lookup::Unsaved(buffer) => Hint::Unsaved { base: buffer.base.as_deref() },
             Lookup::Lagging(buffer) if is_served(buffer) => Hint::Lagging,
             _ => Hint::None,
         };

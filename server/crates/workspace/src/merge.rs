@@ -81,7 +81,8 @@ impl Change<'_> {
 }
 
 fn changes<'a>(base: &Lines, side: &'a Lines) -> Vec<Change<'a>> {
-    let hunks: Vec<Hunk> = hunks(base, side).into_iter().flat_map(Hunk::line_by_line).collect();
+    let hunks: Vec<Hunk> =
+        hunks(base, side).into_iter().flat_map(|hunk| hunk.line_by_line(base, side)).collect();
     let change = |(index, hunk): (usize, &Hunk)| {
         let floor = hunks[..index].last().map_or(0, |before| before.old.end);
         let ceiling = hunks.get(index + 1).map_or(base.texts.len(), |after| after.old.start);

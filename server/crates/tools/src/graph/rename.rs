@@ -180,6 +180,7 @@ fn family(graph: &Graph, first: &Definition) -> Vec<Definition> {
         if member.name != first.name || !seen.insert(member.id) {
             continue;
         }
+        pending.extend(graph.counterparts(member.id));
         if !member.kind.is_type() {
             pending.extend(graph.overridden(member.id));
             pending.extend(graph.implementations(member.id));

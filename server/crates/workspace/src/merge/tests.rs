@@ -30,6 +30,8 @@ fn the_same_lines_conflict_and_so_does_what_might_be_doubled() {
     assert_eq!(merge("a\nb\nc", "A\nb\nc", "a!\nb\nc"), Err("1\ta!\n2\tb\n3\tc\n".into()));
     for (base, proposed, current) in [
         ("a\nb\n", "a\n", "a\nb!\n"),
+        // As many lines as before, but not the same ones in the same places.
+        ("one\ntwo\nsix\n", "one\nnew\ntwo\nsix\n", "mine\none!\ntwo!\n"),
         ("a\nb\n", "a\nx\nb\n", "a\nx\nb!\n"),
         ("a\nx\nx\nb\nc", "a\nx\nx\nx\nb\nc", "a!\nx\nx\nx\nb\nc"),
         ("a\nx\nx\nb\nc", "a\nx\nb\nc", "a\nx\nb\nc!"),
