@@ -22,6 +22,8 @@ pub(crate) struct Name(u64);
 impl Name {
     /// Of anonymous definitions, of extensions of every type, and of the global namespace.
     pub(crate) const NONE: Self = Self::of("");
+    /// Scopes shared under this name are part of every `ModuleTarget::Tree` around their file.
+    pub(crate) const TREE_WIDE: Self = Self::of("/");
     /// The label of a closure that follows a call's parentheses.
     pub(crate) const TRAILING: Self = Self::of("{}");
 

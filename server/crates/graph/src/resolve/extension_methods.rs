@@ -3,8 +3,8 @@
 
 use super::Resolver;
 use super::generics::Fit;
-use super::ty::{Entity, Group, Target, Ty};
-use crate::facts::{Expr, ExprId, FILE_SCOPE, Flags, Name, RefId};
+use super::ty::{Entity, Group, Module, Target, Ty};
+use crate::facts::{Expr, ExprId, Flags, Name, RefId, ScopeId};
 use crate::index::{FileId, SymbolId};
 
 impl Resolver<'_> {
@@ -84,17 +84,20 @@ impl Resolver<'_> {
         if namespaces_around(file, facts[id].scope).any(|namespace| namespace == home) {
             return true;
         }
-        let own = facts
-            .wildcards
-            .iter()
-            .filter(|wildcard| facts.outward(facts[id].scope).any(|scope| scope == wildcard.scope));
-        let global = index.namespace(family, Name::NONE).iter().flat_map(|&(file, _)| {
+        let in_scope = move |file: FileId, scope: ScopeId| {
             let wildcards = index[file].facts.wildcards.iter();
-            wildcards
-                .filter(|it| it.scope == FILE_SCOPE && !it.flags.has(Flags::PRIVATE))
-                .map(move |wildcard| (file, wildcard))
-        });
-        own.map(|wildcard| (file, wildcard)).chain(global).any(|(file, wildcard)| {
+            wildcards.filter(move |it| it.scope == scope).map(move |wildcard| (file, wildcard))
+        };
+        let mut wildcards: Vec<_> =
+            facts.outward(facts[id].scope).flat_map(|scope| in_scope(file, scope)).collect();
+        for (_, wildcard) in wildcards.clone() {
+            if let Ty::Module(Module::Tree(path)) = self.value(file, wildcard.source) {
+                let wide = index.namespace(family, Name::TREE_WIDE).iter();
+                let near = wide.filter(|part| index[part.0].path.starts_with(&path));
+                wildcards.extend(near.flat_map(|&(file, scope)| in_scope(file, scope)));
+            }
+        }
+        wildcards.into_iter().any(|(file, wildcard)| {
             if let Expr::Namespace(name) = index[file].facts[wildcard.source] {
                 return name == home;
             }

@@ -252,6 +252,8 @@ impl Resolver<'_> {
                 };
                 let mut parts: Vec<_> =
                     files.filter(is_part).map(|&file| (file, FILE_SCOPE)).collect();
+                let wide = index.namespace(family, Name::TREE_WIDE).iter();
+                parts.extend(wide.filter(|part| index[part.0].path.starts_with(path)));
                 parts.sort_by_key(|part| &index[part.0].path);
                 parts
             }

@@ -11,6 +11,8 @@ const EXPLICIT: Spaces = Spaces::FIELD;
 impl Extractor<'_, '_> {
     pub(super) fn file(&mut self, root: Node) {
         self.out.share(Name::NONE);
+        let project = self.out.module("project");
+        self.out.import_all(project, Flags::PRIVATE);
         let is_statement = |node: &Node| node.kind() == K::GlobalStatement;
         root.children().filter(|node| !is_statement(node)).for_each(|node| _ = self.visit(node));
         _ = self.out.enter(ScopeKind::Function, None);

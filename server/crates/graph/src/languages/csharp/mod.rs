@@ -9,11 +9,13 @@ mod patterns;
 mod tests;
 mod types;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::builder::Builder;
 use crate::facts::{ExprId, Name, UNKNOWN};
-use crate::language::{BareMembers, Language};
+use crate::index::{FileId, Index};
+use crate::language::{BareMembers, Language, Manifest, ModuleTarget};
 use crate::syntax::{Grammar, vocabulary};
 
 pub(super) static CSHARP: Language = Language {
@@ -24,6 +26,9 @@ pub(super) static CSHARP: Language = Language {
         Extractor { out, namespaces: vec![Name::NONE], tested: UNKNOWN }.file(syntax.root());
     },
     prelude: include_str!("prelude.cs"),
+    module: project,
+    is_manifest: |name| name.ends_with(".csproj"),
+    manifest: |_, _| Some(Manifest::default()),
     bare_members: BareMembers { in_body: true, in_methods: true },
     closed_namespaces: true,
     overloads: true,
@@ -80,6 +85,19 @@ struct Extractor<'a, 'source> {
     namespaces: Vec<Name>,
     /// The value before the nearest `?.`.
     tested: ExprId,
+}
+
+/// The one module that a file names: its project, which is as far as a `global using` reaches.
+fn project(index: &Index, file: FileId, _: &str) -> ModuleTarget {
+    if index.is_prelude(file) {
+        return ModuleTarget::Missing;
+    }
+    let projects =
+        index.manifests.keys().filter(|path| path.extension().is_some_and(|it| it == "csproj"));
+    let around = projects
+        .filter_map(|path| path.parent())
+        .filter(|folder| index[file].path.starts_with(folder));
+    ModuleTarget::Tree(around.max().unwrap_or(Path::new("")).into())
 }
 
 fn has_modifier(node: Node, word: &str) -> bool {

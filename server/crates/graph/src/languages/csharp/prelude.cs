@@ -8,7 +8,7 @@ class UInt64 : Single, Decimal {} class UInt32 : UInt64, Int64 {} class UInt16 :
 class Byte : UInt16, Int16 {} class Char : UInt16 {}
 class Exception { String Message; Exception InnerException; }
 class Console {} class Convert {} class Debug {} class Directory {} class Enum {} class File {} class GC {}
-class Math {} class Path {}
+class Math {} class Path {} class TimeSpan {} class DateTime {} class DateTimeOffset {} class Guid {}
 
 class String : IEnumerable<Char> {
     Int32 Length; String Empty; Char this[Int32 index] { get; }

@@ -44,6 +44,28 @@ namespace Lib.One.Deep { class C { «one»Tool a; Two.«two»Tool b; «everywher
 }
 
 #[test]
+fn a_global_using_stops_at_its_project() {
+    check(
+        "//- Lib.cs
+namespace One { static class «=one»Some { public static void «=a»Go(this string s) {} } }
+namespace Two { static class «=two»Some { public static void «=b»Go(this string s) {} } }
+//- A/A.csproj
+<Project />
+//- A/Usings.cs
+global using One;
+//- A/Deep/A.cs
+class A { void F(string s) { «one»Some.«a»Go(s); s.«a»Go(); } }
+//- B/B.csproj
+<Project />
+//- B/Usings.cs
+global using Two;
+global using Alias = One.«one»Some;
+//- B/B.cs
+class B { void F(string s) { «two»Some.«b»Go(s); s.«b»Go(); «one»Alias.«a»Go(s); } }",
+    );
+}
+
+#[test]
 fn no_local_scopes() {
     check(
         "//- A.cs

@@ -155,8 +155,17 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn using(&mut self, node: Node) {
+        if !node.has(K::Global) {
+            return self.import(node, Flags::PRIVATE);
+        }
+        let outer = self.out.enter(ScopeKind::Module, None);
+        self.out.share(Name::TREE_WIDE);
+        self.import(node, Flags::default());
+        self.out.scope = outer;
+    }
+
+    fn import(&mut self, node: Node, flags: Flags) {
         let Some(target) = node.children().find(|child| !child.is(F::Name)) else { return };
-        let flags = if node.has(K::Global) { Flags::default() } else { Flags::PRIVATE };
         if let Some(alias) = node.field(F::Name) {
             let named = self.imported_type(target);
             let import = self.out.import(alias.text(), named, flags);

@@ -1,6 +1,7 @@
 // The standard library, reduced to the members that carry a type. Protocols with associated types
 // stand as generic classes, and a literal's type inherits from the others that it can be.
 
+protocol Error {}
 class Bool {}
 class Double {}
 class Int: Double {}
