@@ -37,7 +37,7 @@ fn project() -> World {
 }
 
 fn run(world: &World, arguments: &str) -> Output {
-    world.cowrite().arg("graph").args(arguments.split(' ')).output().unwrap()
+    world.cowrite().arg("graph").args(arguments.split(' ')).output().expect("the binary starts")
 }
 
 #[track_caller]
@@ -45,17 +45,18 @@ fn text(world: &World, arguments: &str) -> String {
     let output = run(world, arguments);
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     assert!(output.status.success());
-    String::from_utf8(output.stdout).unwrap()
+    String::from_utf8(output.stdout).expect("stdout is UTF-8")
 }
 
 /// Checks the document against the published schema.
 #[track_caller]
 fn document(stdout: &[u8]) -> Value {
     let mut schema: Value =
-        serde_json::from_str(include_str!("../../protocol/generated/schema.json")).unwrap();
+        serde_json::from_str(include_str!("../../protocol/generated/schema.json"))
+            .expect("the schema is JSON");
     schema["$ref"] = json!("#/$defs/GraphOutput");
-    let document: Value = serde_json::from_slice(stdout).unwrap();
-    jsonschema::validate(&schema, &document).unwrap();
+    let document: Value = serde_json::from_slice(stdout).expect("stdout is JSON");
+    jsonschema::validate(&schema, &document).expect("the document fits the schema");
     assert_eq!(document["version"], 1);
     document
 }
@@ -66,7 +67,11 @@ fn answer(world: &World, arguments: &str) -> Value {
 }
 
 fn each(list: &Value, pointer: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().clone()).collect()
+    list.as_array()
+        .expect("a list")
+        .iter()
+        .map(|item| item.pointer(pointer).expect("the field is there").clone())
+        .collect()
 }
 
 #[test]
