@@ -12,7 +12,7 @@ use crate::layer::Layer;
 use crate::lsp::LspSettings;
 use crate::{
     CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Mode, ProviderSettings,
-    providers, split_model_id,
+    SandboxSettings, ToolRule, WebSettings, providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -28,6 +28,11 @@ pub struct Settings {
     pub commands: CommandSettings,
     pub editor: EditorSettings,
     pub graph: GraphSettings,
+    pub tools: BTreeMap<String, ToolRule>,
+    pub sandbox: SandboxSettings,
+    pub web: WebSettings,
+    /// Offers the `unrestricted` mode.
+    pub allow_unrestricted: bool,
     /// Sentences for the user, each with its file and line.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -64,8 +69,21 @@ impl Settings {
 
     fn apply_project(&mut self, layer: &Layer) -> Result<(), ConfigError> {
         // No `..` here: a new section must decide what a project may do with it.
-        let Self { model, mode, providers, lsp, commands, editor, graph, warnings, user_file: _ } =
-            layer.settings()?;
+        let Self {
+            model,
+            mode,
+            providers,
+            lsp,
+            commands,
+            editor,
+            graph,
+            tools,
+            sandbox,
+            web,
+            allow_unrestricted,
+            warnings,
+            user_file: _,
+        } = layer.settings()?;
         self.warnings.extend(warnings);
 
         let widens = mode.is_some_and(|mode| mode.allows_more_than(self.mode.unwrap_or_default()));
@@ -74,6 +92,10 @@ impl Settings {
             ("providers", !providers.is_empty()),
             ("commands.allow", !commands.allow.is_empty()),
             ("lsp", lsp != LspSettings::default()),
+            ("tools", tools.values().any(|rule| *rule == ToolRule::Allow)),
+            ("sandbox", sandbox != SandboxSettings::default()),
+            ("web", web != WebSettings::default()),
+            ("allow_unrestricted", allow_unrestricted),
             ("editor", editor != EditorSettings::default()),
         ];
         for (key, _) in refused.into_iter().filter(|(_, is_refused)| *is_refused) {
@@ -85,6 +107,10 @@ impl Settings {
         self.model = model.or(self.model.take());
         self.mode = mode.filter(|_| !widens).or(self.mode);
         self.commands.tighten(commands);
+        for (tool, rule) in tools.into_iter().filter(|(_, rule)| *rule != ToolRule::Allow) {
+            let current = self.tools.entry(tool).or_insert(rule);
+            *current = rule.max(*current);
+        }
         self.graph.exclude.extend(graph.exclude);
         Ok(())
     }
