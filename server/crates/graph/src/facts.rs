@@ -310,6 +310,8 @@ pub(crate) enum Expr {
     This(DefId),
     /// The receiver, with this type's own members hidden.
     Super(DefId),
+    /// A base whose members come before the type's own.
+    Prepended(ExprId),
     /// A call or a construction.
     Call {
         callee: ExprId,

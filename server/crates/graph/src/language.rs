@@ -34,12 +34,18 @@ pub(crate) struct Language {
     pub bare_modules: bool,
     /// The files of a folder share one scope, which [`ModuleTarget::Folder`] names.
     pub folder_is_package: bool,
-    /// A qualified name that its namespace lacks is from outside the project, not unresolved.
+    /// A name that no scope or namespace has is from outside the project, not unresolved.
     pub closed_namespaces: bool,
     /// Of a namespace, a file sees only the parts that it includes.
     pub translation_units: bool,
 
     pub bare_members: BareMembers,
+    /// A bare name may be a member that the innermost type inherits, if no scope around has it
+    /// but the file's.
+    pub inherited_names_last: bool,
+    /// A type and its instances do not answer to each other's methods. Those of a
+    /// [`Kind::Module`](crate::Kind::Module) may be mixed into either.
+    pub separate_statics: bool,
     /// Functions of one name are distinct symbols, told apart by their arguments, and do not hide
     /// inherited ones.
     pub overloads: bool,
@@ -99,6 +105,8 @@ impl Language {
         closed_namespaces: false,
         translation_units: false,
         bare_members: BareMembers { in_body: false, in_methods: false },
+        inherited_names_last: false,
+        separate_statics: false,
         overloads: false,
         ordered_labels: false,
         method_sets: false,

@@ -11,6 +11,7 @@ mod kotlin;
 mod outline;
 mod php;
 mod python;
+mod ruby;
 mod rust;
 mod swift;
 mod toml;
@@ -30,6 +31,7 @@ pub(crate) static ALL: &[&Language] = &[
     &json::JSON,
     &php::PHP,
     &python::PYTHON,
+    &ruby::RUBY,
     &rust::RUST,
     &swift::SWIFT,
     &toml::TOML,

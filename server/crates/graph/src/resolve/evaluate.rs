@@ -44,6 +44,7 @@ impl Resolver<'_> {
             Expr::Scope(scope) => Ty::Module(Module::Scope(file, scope)),
             Expr::Namespace(name) => Ty::Module(Module::Namespace(name)),
             Expr::This(def) => self.this(symbol(def)),
+            Expr::Prepended(base) => self.value(file, base),
             Expr::Super(def) => Ty::Super(symbol(def)),
             Expr::Call { .. } => self.call(file, expr),
             Expr::Labeled { value, .. } | Expr::And(_, value) => self.value(file, value),
@@ -145,8 +146,15 @@ impl Resolver<'_> {
                         let def = &self.index[target.symbol];
                         def.kind.is_callable() || def.kind == Kind::Variant && def.body.is_some()
                     };
-                    let (functions, others): (Vec<_>, Vec<_>) =
+                    let (functions, mut others): (Vec<_>, Vec<_>) =
                         targets.iter().cloned().partition(is_function);
+                    // One part of a type leads to all the others.
+                    others.dedup_by(|one, other| {
+                        let (one, other) = (&self.index[one.symbol], &self.index[other.symbol]);
+                        one.flags.has(Flags::PARTIAL)
+                            && other.flags.has(Flags::PARTIAL)
+                            && one.spaces == other.spaces
+                    });
                     if !functions.is_empty() {
                         types.push(Ty::Function(Arc::new(Group {
                             targets: functions,
@@ -186,6 +194,14 @@ impl Resolver<'_> {
             Kind::TypeParameter => Ty::Parameter(symbol).meta(),
             Kind::Variant => {
                 self.owner(symbol).map_or(Ty::Unknown, |owner| self.own_instance(owner))
+            }
+            // A mixin.
+            Kind::Module
+                if def.body.is_some_and(|body| {
+                    self.facts(symbol.file)[body].kind == crate::facts::ScopeKind::Members
+                }) =>
+            {
+                Ty::Instance(symbol, Arc::default()).meta()
             }
             Kind::Module if def.value == UNKNOWN => {
                 def.body.map_or(Ty::Unknown, |body| Ty::Module(Module::Scope(symbol.file, body)))

@@ -139,6 +139,10 @@ impl Resolver<'_> {
     ) -> Vec<Entity> {
         self.nested(|this| match view {
             Ty::Instance(symbol, arguments) => {
+                let nested = this.nested_in(*symbol, sought);
+                if !nested.is_empty() {
+                    return nested;
+                }
                 let (layers, bindings) =
                     (this.ancestry(*symbol), this.bind_arguments(*symbol, arguments));
                 this.search(&layers, &bindings, receiver, is_static, sought)
@@ -147,7 +151,8 @@ impl Resolver<'_> {
                 let layers = this.ancestry(*symbol);
                 let is_own =
                     |layer: &&Layer| matches!(layer.view, Ty::Instance(of, _) if of == *symbol);
-                let inherited = &layers[layers.iter().take_while(is_own).count()..];
+                let own = layers.iter().rposition(|layer| is_own(&layer));
+                let inherited = &layers[own.map_or(0, |last| last + 1)..];
                 this.search(inherited, &[], &Ty::Parameter(*symbol), is_static, sought)
             }
             Ty::Parameter(symbol) => {
@@ -198,6 +203,15 @@ impl Resolver<'_> {
         let (scoped, mut offered) = (self.language(sought.prelude).extension_space, Vec::new());
         for layer in layers {
             let mut symbols: Vec<_> = self.declared_in(layer.symbol, sought).collect();
+            if self.language(sought.prelude).separate_statics
+                && !index.is_prelude(layer.symbol.file)
+            {
+                let is_mixin = is_static && index[layer.symbol].kind == Kind::Module;
+                symbols.retain(|&symbol| {
+                    let def = &index[symbol];
+                    is_mixin || !def.kind.is_callable() || def.flags.has(Flags::STATIC) == is_static
+                });
+            }
             if symbols.is_empty() {
                 continue;
             }
@@ -307,13 +321,31 @@ impl Resolver<'_> {
                 layers.extend(
                     extensions.into_iter().map(|symbol| Layer { symbol, view: own.clone() }),
                 );
+                let prepended = this.prepended(&parts);
                 let mut layers = this.with_inherited(layers);
                 if this.language(symbol.file).method_sets {
                     this.shallowest_first(symbol, &mut layers);
                 }
+                layers.sort_by_key(|layer| !prepended.contains(&layer.symbol));
                 layers.into()
             },
         )
+    }
+
+    /// The layers that come before a type's own, given its parts.
+    fn prepended(&mut self, parts: &[SymbolId]) -> Vec<SymbolId> {
+        let mut found = Vec::new();
+        for part in parts {
+            let facts = self.facts(part.file);
+            for &base in &facts[facts[part.def].bases] {
+                if matches!(facts[base], crate::facts::Expr::Prepended(_))
+                    && let Ty::Instance(base, _) = self.annotated(part.file, base)
+                {
+                    found.extend(self.ancestry(base).iter().map(|layer| layer.symbol));
+                }
+            }
+        }
+        found
     }
 
     fn extension_layers(

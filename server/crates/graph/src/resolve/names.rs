@@ -24,7 +24,16 @@ impl Resolver<'_> {
                 let reference = &facts[id];
                 let sought = this.sought(file, reference.name, reference.spaces);
                 let Some(receiver) = reference.receiver else {
-                    return this.lexical(file, id, sought).into();
+                    let mut found = this.lexical(file, id, sought);
+                    // With an implicit `this`, it could still be a member that was not found.
+                    let language = this.language(file);
+                    if found.is_empty()
+                        && language.closed_namespaces
+                        && !language.bare_members.in_methods
+                    {
+                        found.push(Entity::external(reference.name));
+                    }
+                    return found.into();
                 };
                 let receiver = this.value(file, receiver);
                 let mut found = match &receiver {
@@ -66,6 +75,12 @@ impl Resolver<'_> {
         let (reference, mut in_function) = (&facts[id], false);
         for scope in facts.outward(reference.scope) {
             let kind = facts[scope].kind;
+            if kind == ScopeKind::Module && language.inherited_names_last {
+                let found = self.inherited(file, reference.scope, sought);
+                if !found.is_empty() {
+                    return found;
+                }
+            }
             let sees_members =
                 kind != ScopeKind::Members || language.bare_members.in_body && !in_function;
             let is_visible = |def: &Def| {
@@ -129,6 +144,24 @@ impl Resolver<'_> {
             found.extend(module.is_known().then_some(Entity::Value(module)));
         }
         found
+    }
+
+    /// A member of the innermost type around `scope`.
+    fn inherited(&mut self, file: FileId, scope: ScopeId, sought: Sought) -> Vec<Entity> {
+        let facts = self.facts(file);
+        let members = facts.outward(scope).find(|&scope| facts[scope].kind == ScopeKind::Members);
+        let Some(def) = members.and_then(|scope| facts[scope].owner) else { return Vec::new() };
+        let receiver = self.this(SymbolId { file, def });
+        self.declared_members(&receiver, sought)
+    }
+
+    /// What is nested in a type whose body is shared as a namespace, from all files at once.
+    pub(super) fn nested_in(&mut self, owner: SymbolId, sought: Sought) -> Vec<Entity> {
+        let body = self.index[owner].body.filter(|_| sought.spaces == Spaces::TYPE);
+        let shared = self.index[owner.file].shared().find(|part| Some(part.0) == body);
+        shared.map_or_else(Vec::new, |(_, namespace)| {
+            self.module_members(Module::Namespace(namespace), sought).to_vec()
+        })
     }
 
     fn through_wildcards(

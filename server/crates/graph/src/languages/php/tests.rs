@@ -54,7 +54,7 @@ new «a»Word(«trim»trim(«max»MAX), new «b»Term, new Other\«b»Word, new 
 <?php
 namespace App;
 use function Lib\Text\«trim»trim as cut;
-function «=near»near() { new Word; «?trim,?unused»trim(); «trim»cut(); namespace\«near»near(); }
+function «=near»near() { new Word; trim(); «trim»cut(); namespace\«near»near(); }
 //- c.php
 <?php
 namespace Lib\Text;
