@@ -131,14 +131,17 @@ impl Policy<'_> {
     }
 
     fn command(&self, line: &CommandLine, cwd: &WorkspacePath) -> Verdict {
-        use cowrite_shell::Verdict as Judged;
+        use cowrite_shell::{Access, Verdict as Judged};
 
-        let readable = |argument: &str| {
+        let access = |argument: &str| {
             let path = cwd.resolved().join(argument);
-            self.project.resolve(&path.to_string_lossy()).is_ok_and(|path| self.may_read(&path))
+            match self.project.resolve(&path.to_string_lossy()) {
+                Ok(path) if self.may_read(&path) => Access::Readable,
+                _ => Access::Outside,
+            }
         };
         let grant = Grant::Command { text: line.text().into(), cwd: cwd.resolved().into() };
-        match cowrite_shell::judge(line, self.rules, &readable) {
+        match cowrite_shell::judge(line, self.rules, &access) {
             Judged::Denied { rule } => Verdict::Refuse(format!(
                 "Refused by the user's rule `deny = \"{rule}\"`. Do not work around it."
             )),

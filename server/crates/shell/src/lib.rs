@@ -10,5 +10,5 @@ mod rules;
 mod run;
 
 pub use parse::CommandLine;
-pub use rules::{Rules, Verdict, judge};
+pub use rules::{Access, Rules, Verdict, judge};
 pub use run::{DEFAULT_TIMEOUT, Ending, Finished, MAX_TIMEOUT, RunOptions, run};

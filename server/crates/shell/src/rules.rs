@@ -28,15 +28,38 @@ pub enum Verdict {
     ReadOnly,
     /// Every command is read-only or matches an `allow` rule.
     Allowed,
-    Ask,
+    /// Understood and not alarming. `always` has the narrow `allow` rules that would cover the
+    /// line, or is empty if none safely can.
+    Unlisted {
+        always: Vec<String>,
+    },
+    /// Asks even inside the sandbox.
+    Risky {
+        why: String,
+        always: Vec<String>,
+    },
+    /// An `ask` rule matches, or the line is not understood.
+    Ask {
+        why: String,
+    },
     Denied {
         rule: String,
     },
 }
 
-/// `is_inside` says whether an argument, taken as a path from the command's folder, stays in
-/// the project.
-pub fn judge(line: &CommandLine, rules: &Rules, is_inside: &dyn Fn(&str) -> bool) -> Verdict {
+/// What a command may do to a path without asking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Writable,
+    /// Includes protected settings.
+    Readable,
+    Secret,
+    Outside,
+}
+
+/// `access` takes an argument as a path from the command's folder.
+pub fn judge(line: &CommandLine, rules: &Rules, access: &dyn Fn(&str) -> Access) -> Verdict {
+    let is_inside = &|path: &str| matches!(access(path), Access::Writable | Access::Readable);
     let reachable = reachable_commands(line, MAX_SCRIPT_DEPTH);
     let restricts = |rule: &String| {
         let rule = rule_words(rule);
@@ -45,14 +68,17 @@ pub fn judge(line: &CommandLine, rules: &Rules, is_inside: &dyn Fn(&str) -> bool
     if let Some(rule) = rules.deny.iter().find(|rule| restricts(rule)) {
         return Verdict::Denied { rule: rule.clone() };
     }
-    if !line.is_plain || line.commands.is_empty() || rules.ask.iter().any(restricts) {
-        return Verdict::Ask;
+    if let Some(rule) = rules.ask.iter().find(|rule| restricts(rule)) {
+        return Verdict::Ask { why: format!("Your rule `ask = \"{rule}\"` matches.") };
+    }
+    if !line.is_plain || line.commands.is_empty() {
+        return Verdict::Unlisted { always: Vec::new() };
     }
     let mut verdict = Verdict::ReadOnly;
     for command in line.commands.iter().filter(|command| !is_read_only(command, is_inside)) {
         let mut allowed = rules.allow.iter().map(|rule| rule_words(rule));
         if !allowed.any(|rule| !rule.is_empty() && command.starts_with(&rule)) {
-            return Verdict::Ask;
+            return Verdict::Unlisted { always: Vec::new() };
         }
         verdict = Verdict::Allowed;
     }
@@ -119,6 +145,8 @@ fn program(word: &str) -> &str {
 mod tests {
     use super::*;
 
+    const UNLISTED: Verdict = Verdict::Unlisted { always: Vec::new() };
+
     #[track_caller]
     fn check(expected: Verdict, lines: &[&str]) {
         let rules = Rules {
@@ -126,9 +154,12 @@ mod tests {
             ask: vec!["cargo test --release".into(), "cat secret.txt".into()],
             deny: vec!["git push".into()],
         };
-        let is_inside = |path: &str| !path.starts_with('/') && !path.starts_with("..");
+        let access = |path: &str| match path.starts_with('/') || path.starts_with("..") {
+            true => Access::Outside,
+            false => Access::Writable,
+        };
         let wrong: Vec<_> = (lines.iter())
-            .map(|line| (line, judge(&CommandLine::parse(line), &rules, &is_inside)))
+            .map(|line| (line, judge(&CommandLine::parse(line), &rules, &access)))
             .filter(|(_, verdict)| *verdict != expected)
             .collect();
         assert_eq!(wrong, []);
@@ -160,13 +191,13 @@ mod tests {
             Verdict::Allowed,
             &["cargo test", "cargo  'test' -p x 2>&1 | tail -5", "git stash push"],
         );
-        check(Verdict::Ask, &["cargo testify", "cargo", "./cargo test", "cargo test && rm x"]);
+        check(UNLISTED, &["cargo testify", "cargo", "./cargo test", "cargo test && rm x"]);
     }
 
     #[test]
     fn writing_executing_or_leaving_asks() {
         check(
-            Verdict::Ask,
+            UNLISTED,
             &[
                 "rm a",
                 "./ls",
@@ -194,8 +225,6 @@ mod tests {
                 "git -c core.pager=x log",
                 "git branch new",
                 "git branch -D old",
-                "cargo test -p x --release",
-                "cat secret.txt",
             ],
         );
     }
@@ -203,7 +232,7 @@ mod tests {
     #[test]
     fn anything_but_literal_words_asks() {
         check(
-            Verdict::Ask,
+            UNLISTED,
             &[
                 "",
                 "ls > out",
