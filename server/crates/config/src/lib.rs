@@ -13,6 +13,7 @@ mod layer;
 mod lsp;
 mod mode;
 mod providers;
+pub mod redact;
 mod sandbox;
 mod secret;
 mod settings;

@@ -2,14 +2,18 @@
 
 use std::fmt;
 
+use crate::redact;
+
 /// Has no `Display` and no `Serialize`, and its `Debug` hides the value.
 #[derive(Clone)]
 pub struct Secret(String);
 
 impl Secret {
     /// `None` for a blank value. White space around a pasted key is dropped.
+    /// From now on [`redact`] hides the value, throughout the process.
     pub fn new(value: &str) -> Option<Self> {
         let value = value.trim();
+        redact::learn(value);
         (!value.is_empty()).then(|| Self(value.to_owned()))
     }
 

@@ -21,6 +21,7 @@ mod notices;
 mod path;
 mod project;
 mod search;
+mod secrets;
 mod style;
 mod travel;
 mod typing;
@@ -37,6 +38,7 @@ pub use live::{LiveText, Workspace};
 pub use path::{WorkspacePath, Zone};
 pub use project::{Project, project_root};
 pub use search::{Entry, EntryKind, Found, Listing, MatchedLine};
+pub use secrets::is_secret;
 pub use style::FileStyle;
 
 /// Runs disk work off the runtime's thread. A panic in `work` stays a panic of the caller.
