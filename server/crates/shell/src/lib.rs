@@ -8,6 +8,7 @@ mod parse;
 mod read_only;
 mod rules;
 mod run;
+pub mod sandbox;
 
 pub use parse::CommandLine;
 pub use rules::{Access, Rules, Verdict, judge};
