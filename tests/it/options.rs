@@ -31,7 +31,7 @@ fn a_new_session_has_three_pickers_and_the_older_list_of_modes() {
     );
     let modes = column(&opened["modes"]["availableModes"], "id");
     let picker = options.iter().find(|option| option["id"] == "mode").unwrap();
-    assert_eq!(modes, ["ask", "accept-edits", "plan", "chat"]);
+    assert_eq!(modes, ["ask", "accept-edits", "auto", "plan", "chat"]);
     assert_eq!(modes, column(&picker["options"], "value"));
     assert_eq!(opened["modes"]["currentModeId"], "ask");
 }

@@ -88,6 +88,7 @@ fn kind(kind: ToolKind) -> acp::ToolKind {
         ToolKind::Search => acp::ToolKind::Search,
         ToolKind::Edit => acp::ToolKind::Edit,
         ToolKind::Execute => acp::ToolKind::Execute,
+        ToolKind::Fetch => acp::ToolKind::Fetch,
         ToolKind::Other => acp::ToolKind::Other,
     }
 }

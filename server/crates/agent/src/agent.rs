@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cowrite_config::{Dirs, Settings};
+use cowrite_config::{Dirs, Settings, ToolRule};
 use cowrite_providers::{Models, ToolSpec};
 use cowrite_workspace::Project;
 
@@ -13,12 +13,12 @@ use crate::host::Host;
 use crate::log::Contents;
 use crate::session::{Session, Start};
 use crate::store::{SessionId, SessionPage, SessionSummary, Store};
-use crate::tool::{Tool, ToolError};
+use crate::tool::{SlashCommand, Tool, ToolError};
 
 type Connect = Box<dyn Fn(&Settings) -> Arc<dyn Models> + Send + Sync>;
 
 pub struct Agent {
-    dirs: Dirs,
+    pub(crate) dirs: Dirs,
     store: Store,
     connect: Connect,
     tools: Vec<Arc<dyn Tool>>,
@@ -61,8 +61,17 @@ impl Agent {
         let settings = self.settings(&project)?;
         let log = self.store.create(id, project.cwd())?;
         let earlier = Contents { entries: Vec::new(), damaged_lines: 0 };
-        let agent = self.clone();
-        Ok(Session::start(Start { agent, project, settings, host, log, earlier, replay: false }))
+        let (agent, scratch) = (self.clone(), self.store.scratch(id));
+        Ok(Session::start(Start {
+            agent,
+            project,
+            settings,
+            host,
+            log,
+            scratch,
+            earlier,
+            replay: false,
+        }))
     }
 
     /// Opens a stored session. With `replay`, the host first sees all that the user saw.
@@ -77,8 +86,8 @@ impl Agent {
         let project = open_project(folders)?;
         let settings = self.settings(&project)?;
         let (earlier, log) = blocking(move || Ok((log.read()?, log))).await?;
-        let agent = self.clone();
-        Ok(Session::start(Start { agent, project, settings, host, log, earlier, replay }))
+        let (agent, scratch) = (self.clone(), self.store.scratch(id));
+        Ok(Session::start(Start { agent, project, settings, host, log, scratch, earlier, replay }))
     }
 
     pub async fn list(
@@ -103,8 +112,18 @@ impl Agent {
         (self.connect)(settings)
     }
 
-    pub(crate) fn specs(&self) -> &[ToolSpec] {
-        &self.specs
+    /// The tools that a model is told of.
+    pub(crate) fn specs(&self, settings: &Settings) -> Vec<ToolSpec> {
+        let offered = self.tools.iter().zip(&self.specs).filter(|(tool, spec)| {
+            tool.is_offered(settings) && settings.tools.get(&spec.name) != Some(&ToolRule::Deny)
+        });
+        offered.map(|(_, spec)| spec.clone()).collect()
+    }
+
+    /// Each with its tool's name.
+    pub(crate) fn slash_commands(&self) -> impl Iterator<Item = (&str, SlashCommand)> {
+        let tools = self.tools.iter().zip(&self.specs);
+        tools.filter_map(|(tool, spec)| Some((spec.name.as_str(), tool.slash_command()?)))
     }
 
     pub(crate) fn tool(&self, name: &str) -> Result<&dyn Tool, ToolError> {

@@ -1,5 +1,6 @@
 //! One tool call, from its announcement to its result: prepare, gate, run.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use cowrite_providers::{Message, Part, ToolCall, ToolResult};
@@ -8,59 +9,104 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use crate::effect::Effect;
 use crate::event::{CallContent, CallId, CallStatus, CallSummary, Event, ToolKind};
-use crate::gate::{Approval, Gate, preview};
+use crate::gate::{Approval, Gate};
 use crate::log::Entry;
+use crate::run::Run;
 use crate::session::Conversation;
-use crate::tool::{Action, Cause, Effect, Run, Stage, Tool, ToolContext, ToolError, ToolOutput};
+use crate::tool::{Action, Cause, Stage, Tool, ToolContext, ToolError, ToolOutput};
 
 /// How long a running effect has to stop cleanly after a cancel.
 const STOP_WITHIN: Duration = Duration::from_secs(2);
 
-/// Runs a call and records its one result. Says whether the user rejected it without a reason.
+/// Runs a model's call and records its one result. Says whether the user rejected it without a
+/// reason.
 pub(crate) async fn run(
     conversation: &mut Conversation,
     call: &ToolCall,
     cancel: &CancellationToken,
 ) -> bool {
+    let result = |outcome: &Outcome| {
+        let parts = match outcome {
+            Ok(output) => output.parts.clone(),
+            Err(error) => vec![Part::text(&error.message)],
+        };
+        Some(Message::Tool(ToolResult {
+            call_id: call.id.clone(),
+            parts,
+            is_error: outcome.is_err(),
+        }))
+    };
+    let outcome =
+        show(conversation, &call.name, read_arguments(&call.arguments), cancel, result).await;
+    outcome.is_err_and(|error| error.cause == Cause::Rejected)
+}
+
+/// Runs a call that the user made by a slash command. The model sees what they saw.
+pub(crate) async fn run_for_user(
+    conversation: &mut Conversation,
+    name: &str,
+    arguments: Value,
+    cancel: &CancellationToken,
+) {
+    let intro = Part::text(format!("<note>The user ran {name} with {arguments}, and got:</note>"));
+    let note = |outcome: &Outcome| {
+        Some(Message::User { parts: [vec![intro], outcome.as_ref().ok()?.parts.clone()].concat() })
+    };
+    _ = show(conversation, name, Ok(arguments), cancel, note).await;
+}
+
+type Outcome = Result<ToolOutput, ToolError>;
+
+/// `tell` makes the model's message, which is stored before the user sees the call end.
+async fn show(
+    conversation: &mut Conversation,
+    name: &str,
+    arguments: Result<Value, ToolError>,
+    cancel: &CancellationToken,
+    tell: impl FnOnce(&Outcome) -> Option<Message>,
+) -> Outcome {
     let session = conversation.shared.clone();
-    let tool = session.agent.tool(&call.name);
-    let arguments = read_arguments(&call.arguments);
+    let tool = session.agent.tool(name);
     let shown_arguments = arguments.clone().unwrap_or(Value::Null);
     let summary = match &tool {
         Ok(tool) => tool.describe(&shown_arguments, session.workspace.project()),
-        Err(_) => CallSummary::new(ToolKind::Other, format!("Unknown tool {}", call.name)),
+        Err(_) => CallSummary::new(ToolKind::Other, format!("Unknown tool {name}")),
     };
     let id = CallId(session.recorder.next_id());
     conversation.show(Event::CallStarted {
         id,
-        tool: call.name.clone(),
+        tool: name.into(),
         summary: summary.clone(),
         arguments: shown_arguments,
     });
 
-    let context = ToolContext { gate: Gate { session: session.clone(), call: id, summary } };
+    let gate = Gate {
+        session: session.clone(),
+        tool: name.into(),
+        call: id,
+        summary,
+        is_asking: Arc::default(),
+    };
+    let context = ToolContext { gate, settings: session.settings() };
     let mut effect = None;
     let outcome = match (tool, arguments) {
         (Ok(tool), Ok(arguments)) => perform(tool, arguments, &context, cancel, &mut effect).await,
         (Err(error), _) | (_, Err(error)) => Err(error),
     };
 
-    let rejected = outcome.as_ref().is_err_and(|error| error.cause == Cause::Rejected);
-    let content = final_content(effect.as_ref(), &outcome);
-    let (status, parts) = match outcome {
-        Ok(output) => (CallStatus::Completed, output.parts),
-        Err(error) => (CallStatus::Failed, vec![Part::text(error.message)]),
-    };
-    let is_error = status == CallStatus::Failed;
-    conversation.record(Entry::Message(Message::Tool(ToolResult {
-        call_id: call.id.clone(),
-        parts,
-        is_error,
-    })));
-    conversation.show(Event::CallUpdated { id, status, content });
+    if let Some(message) = tell(&outcome) {
+        conversation.record(Entry::Message(message));
+    }
+    let status = if outcome.is_ok() { CallStatus::Completed } else { CallStatus::Failed };
+    conversation.show(Event::CallUpdated {
+        id,
+        status,
+        content: final_content(effect.as_deref(), &outcome),
+    });
     conversation.show_notices();
-    rejected
+    outcome
 }
 
 fn read_arguments(text: &str) -> Result<Value, ToolError> {
@@ -79,33 +125,35 @@ async fn perform(
     arguments: Value,
     context: &ToolContext,
     cancel: &CancellationToken,
-    seen: &mut Option<Effect>,
-) -> Result<ToolOutput, ToolError> {
+    seen: &mut Option<Arc<Effect>>,
+) -> Outcome {
     let gate = &context.gate;
-    gate.check_tools_possible()?;
-    match unless_cancelled(cancel, tool.prepare(arguments, context)).await?.0 {
-        Stage::Done(output) => Ok(output),
-        Stage::Pending(effect, action) => {
-            let effect = seen.insert(effect);
-            let approved = async {
-                if let Effect::Change { change, warnings } = effect {
-                    for advisor in &gate.session.agent.advisors {
-                        warnings.extend(advisor.on_change(change, gate.session.site()).await);
-                    }
-                }
-                let approval = gate.pass(effect).await?;
-                // No effect may happen that the log could fail to remember.
-                gate.session.recorder.sync().await?;
-                Ok(approval)
-            };
-            let approval = unless_cancelled(cancel, approved).await?;
-            let mut output = watch_run(gate, effect, action, approval, cancel).await?;
-            output
-                .parts
-                .extend(effect.warnings().iter().map(|warning| Part::text(&warning.details)));
-            Ok(output)
+    gate.check_tool_possible()?;
+    let (mut effect, action) =
+        match unless_cancelled(cancel, tool.prepare(arguments, context)).await?.0 {
+            Stage::Done(output) => {
+                return unless_cancelled(cancel, gate.pass(&Effect::Use)).await.map(|_| output);
+            }
+            Stage::Pending(effect, action) => (effect, action),
+        };
+    if let Effect::Change { change, warnings } = &mut effect {
+        for advisor in &gate.session.agent.advisors {
+            let advice =
+                cancel.run_until_cancelled(advisor.on_change(change, context.site())).await;
+            warnings.extend(advice.flatten());
         }
     }
+    let effect = seen.insert(Arc::new(effect));
+    let approved = async {
+        let approval = gate.pass(effect).await?;
+        // No effect may happen that the log could fail to remember.
+        gate.session.recorder.sync().await?;
+        Ok(approval)
+    };
+    let approval = unless_cancelled(cancel, approved).await?;
+    let mut output = watch_run(gate, effect, action, approval, cancel).await?;
+    output.parts.extend(effect.warnings().iter().map(|warning| Part::text(&warning.details)));
+    Ok(output)
 }
 
 async fn unless_cancelled<T>(
@@ -122,14 +170,19 @@ async fn unless_cancelled<T>(
 /// Runs an approved effect and shows its output meanwhile.
 async fn watch_run(
     gate: &Gate,
-    effect: &Effect,
+    effect: &Arc<Effect>,
     action: Action,
     approval: Approval,
     cancel: &CancellationToken,
 ) -> Result<ToolOutput, ToolError> {
     let (output, live) = watch::channel(String::new());
-    let running =
-        action(approval, Run { session: gate.session.clone(), cancelled: cancel.clone(), output });
+    let running = action(Run {
+        gate: gate.clone(),
+        effect: effect.clone(),
+        approval,
+        cancelled: cancel.clone(),
+        output,
+    });
     let abandoned = async {
         cancel.cancelled().await;
         sleep(STOP_WITHIN).await;
@@ -152,9 +205,9 @@ async fn show_output(
 ) -> std::convert::Infallible {
     let started = Instant::now();
     while live.changed().await.is_ok() {
-        let mut content = preview(effect);
+        let mut content = effect.preview();
         content.push(CallContent::Output(live.borrow_and_update().clone()));
-        gate.update(CallStatus::Running, Some(content));
+        gate.show_progress(content);
         let pause =
             (started.elapsed() / 20).clamp(Duration::from_millis(100), Duration::from_secs(1));
         sleep(pause).await;
@@ -173,7 +226,7 @@ fn final_content(
         Ok(output) => output.parts.iter().map(shown_text).collect::<Vec<_>>().join("\n"),
         Err(error) => error.message.clone(),
     };
-    let mut content = effect.map(preview).unwrap_or_default();
+    let mut content = effect.map(Effect::preview).unwrap_or_default();
     content.push(CallContent::Output(text));
     Some(content)
 }

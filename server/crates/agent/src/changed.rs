@@ -5,9 +5,9 @@ use std::time::Duration;
 use cowrite_providers::Part;
 use futures::future::join_all;
 
+use crate::effect::Effect;
 use crate::policy::Verdict;
 use crate::session::Shared;
-use crate::tool::Effect;
 use crate::trail::{Sighting, fingerprint};
 
 /// The latest files, so that a prompt costs no more in a long session.

@@ -65,6 +65,10 @@ pub fn describe_mode(mode: Mode) -> (&'static str, &'static str) {
     match mode {
         Mode::Ask => ("Ask", "Asks before edits, and before commands that may change something"),
         Mode::AcceptEdits => ("Accept edits", "Edits without asking; still asks about commands"),
+        Mode::Auto => ("Auto", "Edits, and runs commands in a sandbox; asks about risky ones"),
+        Mode::Unrestricted => {
+            ("Unrestricted", "Asks nothing and has no sandbox; deny rules still hold")
+        }
         Mode::Plan => ("Plan", "Reads and plans, and changes nothing"),
         Mode::Chat => ("Chat", "Has no access to the project"),
     }

@@ -96,6 +96,7 @@ pub enum ToolKind {
     Search,
     Edit,
     Execute,
+    Fetch,
     Other,
 }
 

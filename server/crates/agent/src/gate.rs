@@ -1,89 +1,122 @@
 //! The one gate that every effect passes: the policy's verdict, then the user's if it asks.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use cowrite_config::Mode;
+use cowrite_shell::sandbox::Confinement;
+
+use crate::effect::Effect;
 use crate::event::{CallContent, CallId, CallStatus, CallSummary, Event};
+use crate::grant::Always;
 use crate::host::{Answer, PermissionRequest};
 use crate::log::Entry;
-use crate::policy::{self, Grant, Verdict};
+use crate::policy::{self, Question, Verdict};
 use crate::session::Shared;
-use crate::tool::{Cause, Effect, ToolError};
+use crate::tool::{Cause, ToolError};
 
 /// A client may dismiss its question just before it sends the cancel. Another dismisses it to mean
 /// "no", and sends nothing more.
 const CANCEL_FOLLOWS_WITHIN: Duration = Duration::from_millis(150);
 
-/// Proof that the gate let an effect through. No effect can run without one.
-pub(crate) struct Approval(());
+/// Proof that the gate let an effect through, and on what terms. No effect can run without one.
+pub(crate) struct Approval {
+    confinement: Option<Confinement>,
+}
+
+impl Approval {
+    pub(crate) fn confinement(&self) -> Option<&Confinement> {
+        self.confinement.as_ref()
+    }
+}
 
 /// The gate as one call meets it.
+#[derive(Clone)]
 pub(crate) struct Gate {
     pub(crate) session: Arc<Shared>,
+    pub(crate) tool: String,
     pub(crate) call: CallId,
     pub(crate) summary: CallSummary,
+    /// Set while a question is open, which late output must not draw over.
+    pub(crate) is_asking: Arc<AtomicBool>,
 }
 
 impl Gate {
-    pub(crate) fn check_tools_possible(&self) -> Result<(), ToolError> {
-        policy::forbids_tools(self.session.choices().mode).map(ToolError::new).map_or(Ok(()), Err)
+    pub(crate) fn check_tool_possible(&self) -> Result<(), ToolError> {
+        let refusal =
+            policy::forbids_tool(self.session.choices().mode, &self.session.settings(), &self.tool);
+        refusal.map(ToolError::new).map_or(Ok(()), Err)
     }
 
     pub(crate) fn check_edits_possible(&self) -> Result<(), ToolError> {
         policy::forbids_edits(self.session.choices().mode).map(ToolError::new).map_or(Ok(()), Err)
     }
 
+    pub(crate) fn judge(&self, effect: &Effect) -> Verdict {
+        self.session.with_policy(|policy| policy.judge(Some(&self.tool), effect))
+    }
+
     pub(crate) async fn pass(&self, effect: &Effect) -> Result<Approval, ToolError> {
-        let (why, always) = match self.session.judge(effect) {
+        let is_auto = || self.session.choices().mode == Mode::Auto;
+        let wants_sandbox = matches!(effect, Effect::Command { wants_sandbox: true, .. });
+        // Nothing may be awaited between this and the verdict, which relies on it.
+        let confinement =
+            if wants_sandbox && is_auto() { self.session.confinement().await } else { None };
+        match self.judge(effect) {
             Verdict::Refuse(reason) => return Err(ToolError::new(reason)),
-            Verdict::Ask { why, always } => (why, always),
+            Verdict::Ask(question) => self.ask(effect, question).await?,
             Verdict::Run => {
-                let preview = preview(effect);
+                let preview = effect.preview();
                 if !preview.is_empty() {
                     self.update(CallStatus::Running, Some(preview));
                 }
-                return Ok(Approval(()));
             }
-        };
-        let answer = self.ask(effect, why, always.as_ref()).await?;
-        // The user may have narrowed the mode while the question was open.
-        if let Verdict::Refuse(reason) = self.session.judge(effect) {
-            return Err(ToolError::new(reason));
         }
-        if let (Answer::Always, Some(grant)) = (answer, always) {
-            self.session.grant(grant);
-        }
-        self.update(CallStatus::Running, None);
-        Ok(Approval(()))
+        Ok(Approval { confinement })
     }
 
-    async fn ask(
-        &self,
-        effect: &Effect,
-        why: Option<String>,
-        always: Option<&Grant>,
-    ) -> Result<Answer, ToolError> {
-        let mut content = preview(effect);
+    pub(crate) async fn ask(&self, effect: &Effect, question: Question) -> Result<(), ToolError> {
+        let Question { why, implied, always } = question;
+        let mut content = effect.preview();
         content.extend(why.map(CallContent::Note));
+        self.is_asking.store(true, Ordering::Relaxed);
         self.update(CallStatus::Pending, Some(content.clone()));
         let request = PermissionRequest {
             call: self.call,
             summary: self.summary.clone(),
             content,
             warning: effect.warnings().first().map(|warning| warning.headline.clone()),
-            always: always.map(Grant::label),
+            always: always.as_ref().map(Always::label),
         };
-        match self.session.recorder.host.ask_permission(request).await {
-            Answer::Reject { reason } => Err(rejection(reason)),
+        let always = match self.session.recorder.host.ask_permission(request).await {
+            Answer::Once => None,
+            Answer::Always => always,
+            Answer::Reject { reason } => return Err(rejection(reason)),
             Answer::Dismissed => {
                 tokio::time::sleep(CANCEL_FOLLOWS_WITHIN).await;
-                Err(rejection(None))
+                return Err(rejection(None));
             }
-            allowed => Ok(allowed),
+        };
+        // The user may have narrowed the mode while the question was open.
+        if let Verdict::Refuse(reason) = self.judge(effect) {
+            return Err(ToolError::new(reason));
+        }
+        if let Some(allowed) = always.or(implied.map(|grant| Always::Grants(vec![grant]))) {
+            self.session.allow(allowed);
+        }
+        self.is_asking.store(false, Ordering::Relaxed);
+        self.update(CallStatus::Running, None);
+        Ok(())
+    }
+
+    pub(crate) fn show_progress(&self, content: Vec<CallContent>) {
+        if !self.is_asking.load(Ordering::Relaxed) {
+            self.update(CallStatus::Running, Some(content));
         }
     }
 
-    pub(crate) fn update(&self, status: CallStatus, content: Option<Vec<CallContent>>) {
+    fn update(&self, status: CallStatus, content: Option<Vec<CallContent>>) {
         let event = Event::CallUpdated { id: self.call, status, content };
         self.session.recorder.record(&Entry::Event(event));
     }
@@ -94,23 +127,5 @@ fn rejection(reason: Option<String>) -> ToolError {
     match reason.filter(|reason| !reason.trim().is_empty()) {
         Some(reason) => ToolError::new(format!("{REJECTED} They said: {reason}")),
         None => ToolError { message: REJECTED.into(), cause: Cause::Rejected },
-    }
-}
-
-/// What the user sees of an effect before it runs.
-pub(crate) fn preview(effect: &Effect) -> Vec<CallContent> {
-    match effect {
-        Effect::Read(_) => Vec::new(),
-        Effect::Change { change, warnings } => {
-            let diffs = change.files.iter().map(|file| CallContent::Diff {
-                path: file.path.absolute().into(),
-                old: file.base.clone(),
-                new: file.proposed.clone(),
-            });
-            diffs
-                .chain(warnings.iter().map(|warning| CallContent::Output(warning.details.clone())))
-                .collect()
-        }
-        Effect::Command { line, .. } => vec![CallContent::Command(line.text().into())],
     }
 }

@@ -4,13 +4,14 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use cowrite_config::Mode;
 use cowrite_providers::Part;
 use url::Url;
 
-use crate::policy::{Verdict, forbids_tools};
+use crate::effect::Effect;
+use crate::policy::Verdict;
 use crate::prompt::PromptBlock;
 use crate::session::Shared;
-use crate::tool::Effect;
 
 /// Of one linked file. The model can read the rest itself.
 const MAX_LINKED_BYTES: usize = 48 * 1024;
@@ -66,7 +67,7 @@ pub(crate) async fn expand(blocks: &[PromptBlock], session: &Shared) -> Expanded
     if !sentence.trim().is_empty() {
         expanded.parts.insert(0, Part::text(sentence));
     }
-    if forbids_tools(session.choices().mode).is_none() {
+    if session.choices().mode != Mode::Chat {
         expanded.parts.extend(advice(blocks, session).await);
     }
     expanded
@@ -88,8 +89,11 @@ async fn advice(blocks: &[PromptBlock], session: &Shared) -> Vec<Part> {
         }
     }
     let (words, mut parts) = (words.join(" "), Vec::new());
+    let settings = session.settings();
     for advisor in &session.agent.advisors {
-        parts.extend(advisor.on_prompt(&words, &files, session.site()).await.map(Part::text));
+        parts.extend(
+            advisor.on_prompt(&words, &files, session.site(&settings)).await.map(Part::text),
+        );
     }
     parts
 }
@@ -117,7 +121,9 @@ async fn follow(uri: &str, session: &Shared) -> Result<Option<String>, String> {
     let path = project.resolve(&path.to_string_lossy()).map_err(|error| error.to_string())?;
     match session.judge(&Effect::Read(path.clone())) {
         Verdict::Run => {}
-        Verdict::Ask { .. } => return Err("It is outside the project, so reading it asks.".into()),
+        Verdict::Ask(_) => {
+            return Err("It is outside the project or may hold secrets, so reading it asks.".into());
+        }
         Verdict::Refuse(_) => return Err("Chat mode reads no files.".into()),
     }
     if path.resolved().is_dir() {

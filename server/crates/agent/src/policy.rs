@@ -1,65 +1,70 @@
 //! Whether an effect runs, asks or is refused. A function of plain inputs, with no dialogue.
 //!
-//! A refusal beats everything. A path outside the session's folders asks in every mode.
+//! In order: the mode's limits and `deny` refuse; `unrestricted` runs the rest; whatever has a
+//! reason of its own to ask asks; then the tool's rule decides, and last the mode.
 
 use std::path::{Path, PathBuf};
 
-use cowrite_config::Mode;
-use cowrite_shell::{CommandLine, Rules};
-use cowrite_workspace::{Change, Project, WorkspacePath, Zone};
+use cowrite_config::{Mode, SavedGrant, Settings, ToolRule};
+use cowrite_shell::{Access, CommandLine, Rules, Verdict as Judged};
+use cowrite_workspace::{Change, Project, WorkspacePath, Zone, is_secret};
 
-use crate::tool::Effect;
+use crate::effect::Effect;
+use crate::grant::{Always, Grant};
 
-/// Files in these folders make git, an editor or Cowrite itself run code or grant rights.
-const SETTINGS_FOLDERS: [&str; 5] = [".git", ".cowrite", ".vscode", ".zed", ".idea"];
+/// Files with or under these names make git, an editor, a shell or an agent run code.
+pub(crate) const SETTINGS_NAMES: [&str; 10] = [
+    ".git",
+    ".cowrite",
+    ".mcp.json",
+    ".claude",
+    ".vscode",
+    ".zed",
+    ".idea",
+    ".nvim.lua",
+    ".exrc",
+    ".envrc",
+];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Run,
-    /// `why` explains a question that the mode alone would not raise.
-    Ask {
-        why: Option<String>,
-        always: Option<Grant>,
-    },
+    Ask(Question),
     Refuse(String),
 }
 
-/// What "always" allows, for the rest of the session.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Grant {
-    Edits,
-    ReadsUnder(PathBuf),
-    Command { text: String, cwd: PathBuf },
-}
-
-impl Grant {
-    pub(crate) fn label(&self) -> String {
-        match self {
-            Self::Edits => "Allow all edits".into(),
-            Self::ReadsUnder(folder) => {
-                format!("Allow reading {} in this session", folder.display())
-            }
-            Self::Command { .. } => "Allow this command in this session".into(),
-        }
-    }
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Question {
+    /// Explains a question that the mode alone would not raise.
+    pub(crate) why: Option<String>,
+    /// What any yes allows besides this call.
+    pub(crate) implied: Option<Grant>,
+    pub(crate) always: Option<Always>,
 }
 
 pub(crate) struct Policy<'a> {
     pub(crate) mode: Mode,
     pub(crate) project: &'a Project,
-    pub(crate) rules: &'a Rules,
+    pub(crate) settings: &'a Settings,
     pub(crate) grants: &'a [Grant],
+    /// Cowrite's settings and stored permissions, wherever they lie.
+    pub(crate) own_folders: &'a [PathBuf],
+    /// The session's own files, such as long output.
+    pub(crate) scratch: &'a Path,
+    /// Why there is no sandbox, if that has been found to be so.
+    pub(crate) no_sandbox: Option<&'a str>,
 }
 
-/// Why no tool can be used in this mode, if that is so.
-pub(crate) fn forbids_tools(mode: Mode) -> Option<&'static str> {
-    (mode == Mode::Chat).then_some(
-        "Refused: chat mode has no access to the project. Answer without tools, or ask the user \
-         to change the mode.",
-    )
+/// Why this tool cannot be used at all, if that is so.
+pub(crate) fn forbids_tool(mode: Mode, settings: &Settings, tool: &str) -> Option<String> {
+    if mode == Mode::Chat {
+        return Some(CHAT.into());
+    }
+    (settings.tools.get(tool) == Some(&ToolRule::Deny))
+        .then(|| format!("Refused: the user has set `{tool}` to deny. Do not work around it."))
 }
 
-/// Why no file can be changed in this mode, if that is so.
+/// Why nothing can be changed in this mode, if that is so.
 pub(crate) fn forbids_edits(mode: Mode) -> Option<&'static str> {
     (mode == Mode::Plan).then_some(
         "Refused: plan mode changes nothing. Describe the change, or ask the user to change the \
@@ -67,32 +72,89 @@ pub(crate) fn forbids_edits(mode: Mode) -> Option<&'static str> {
     )
 }
 
+const CHAT: &str = "Refused: chat mode has no access to the project. Answer without tools, or ask \
+                    the user to change the mode.";
+
+fn because(why: impl Into<String>, always: Option<Always>) -> Verdict {
+    Verdict::Ask(Question { why: Some(why.into()), implied: None, always })
+}
+
+fn routine(always: Option<Always>) -> Verdict {
+    Verdict::Ask(Question { always, ..Question::default() })
+}
+
 impl Policy<'_> {
-    pub(crate) fn judge(&self, effect: &Effect) -> Verdict {
-        if let Some(reason) = forbids_tools(self.mode) {
-            return Verdict::Refuse(reason.into());
-        }
-        match effect {
+    /// `tool` is none for what the user asked for themselves, such as a mention.
+    pub(crate) fn judge(&self, tool: Option<&str>, effect: &Effect) -> Verdict {
+        let verdict = match effect {
+            _ if self.mode == Mode::Chat => Verdict::Refuse(CHAT.into()),
+            Effect::Use => Verdict::Run,
             Effect::Read(path) => self.read(path),
             Effect::Change { change, .. } => self.change(change),
-            Effect::Command { line, cwd } => self.command(line, cwd),
+            Effect::Command { line, cwd, wants_sandbox } => self.command(line, cwd, *wants_sandbox),
+            Effect::Input { job, is_confined, text } => self.input(job, *is_confined, text),
+            Effect::Fetch { host, .. } => self.fetch(host),
+        };
+        // A call's reads come before its main effect, which is where its tool's rule applies.
+        let tool = tool.filter(|_| !matches!(effect, Effect::Read(_)));
+        match (verdict, tool.and_then(|tool| Some((tool, *self.settings.tools.get(tool)?)))) {
+            (refusal @ Verdict::Refuse(_), _) => refusal,
+            _ if self.mode == Mode::Unrestricted => Verdict::Run,
+            (Verdict::Ask(Question { why: None, .. }), Some((_, ToolRule::Allow))) => Verdict::Run,
+            (
+                Verdict::Run | Verdict::Ask(Question { why: None, .. }),
+                Some((tool, ToolRule::Ask)),
+            ) => because(format!("Your settings ask before each use of `{tool}`."), None),
+            (verdict, _) => verdict,
         }
     }
 
-    fn may_read(&self, path: &WorkspacePath) -> bool {
-        let covers = |grant: &Grant| matches!(grant, Grant::ReadsUnder(folder) if path.resolved().starts_with(folder));
-        path.zone() != Zone::Outside || self.grants.iter().any(covers)
+    fn access(&self, path: &WorkspacePath) -> Access {
+        let resolved = path.resolved();
+        if [path.requested(), resolved].into_iter().any(is_secret) {
+            Access::Secret
+        } else if self.needs_care(path).is_none() {
+            Access::Writable
+        } else if path.zone() != Zone::Outside
+            || resolved.starts_with(self.scratch)
+            || self.grants.iter().any(|grant| grant.lets_read(resolved))
+        {
+            Access::Readable
+        } else {
+            Access::Outside
+        }
     }
 
     fn read(&self, path: &WorkspacePath) -> Verdict {
-        if self.may_read(path) {
-            return Verdict::Run;
-        }
         let resolved = path.resolved();
-        let folder = if resolved.is_dir() { Some(resolved) } else { resolved.parent() };
-        Verdict::Ask {
-            why: Some(format!("This reads `{}`, outside the project.", resolved.display())),
-            always: folder.map(|folder| Grant::ReadsUnder(folder.into())),
+        match self.access(path) {
+            Access::Writable | Access::Readable => Verdict::Run,
+            Access::Secret => because(
+                format!("`{path}` may hold secrets, which would go to the model's provider."),
+                None,
+            ),
+            Access::Outside => {
+                let folder = if resolved.is_dir() { Some(resolved) } else { resolved.parent() };
+                // One yes must not open the home folder, or anything above it.
+                let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+                let folder = folder.filter(|folder| {
+                    folder.parent().is_some()
+                        && !home.as_ref().is_some_and(|home| home.starts_with(folder))
+                });
+                let others = if folder.is_some() {
+                    " Allowing it covers the other files in that folder."
+                } else {
+                    ""
+                };
+                Verdict::Ask(Question {
+                    why: Some(format!(
+                        "This reads `{}`, outside the project.{others}",
+                        resolved.display()
+                    )),
+                    implied: folder.map(|folder| Grant::FilesIn(folder.into())),
+                    always: folder.map(|folder| saved([SavedGrant::Folder(folder.into())])),
+                })
+            }
         }
     }
 
@@ -100,12 +162,10 @@ impl Policy<'_> {
         if let Some(reason) = forbids_edits(self.mode) {
             return Verdict::Refuse(reason.into());
         }
-        if let Some(why) = change.files.iter().find_map(|file| self.needs_care(&file.path)) {
-            return Verdict::Ask { why: Some(why), always: None };
-        }
-        match self.mode {
-            Mode::AcceptEdits => Verdict::Run,
-            _ => Verdict::Ask { why: None, always: Some(Grant::Edits) },
+        match (change.files.iter().find_map(|file| self.needs_care(&file.path)), self.mode) {
+            (Some(why), _) => because(why, None),
+            (None, Mode::Ask) => routine(Some(Always::AcceptEdits)),
+            (None, _) => Verdict::Run,
         }
     }
 
@@ -115,7 +175,7 @@ impl Policy<'_> {
         match path.zone() {
             Zone::Outside => Some(format!("This writes `{shown}`, outside the project.")),
             Zone::Project => Some(format!("This writes `{shown}`, outside this session's folder.")),
-            Zone::Session => [path.absolute(), path.resolved()]
+            Zone::Session => [path.requested(), path.absolute(), path.resolved()]
                 .into_iter()
                 .any(|path| self.holds_settings(path))
                 .then(|| format!("`{path}` can make git, your editor or Cowrite run commands.")),
@@ -125,40 +185,97 @@ impl Policy<'_> {
     fn holds_settings(&self, path: &Path) -> bool {
         let inside = path.strip_prefix(self.project.root()).unwrap_or(path);
         // Case is ignored because many file systems ignore it.
-        inside
-            .iter()
-            .any(|part| SETTINGS_FOLDERS.iter().any(|name| part.eq_ignore_ascii_case(name)))
+        inside.iter().any(|part| SETTINGS_NAMES.iter().any(|name| part.eq_ignore_ascii_case(name)))
+            || self.own_folders.iter().any(|folder| path.starts_with(folder))
     }
 
-    fn command(&self, line: &CommandLine, cwd: &WorkspacePath) -> Verdict {
-        use cowrite_shell::{Access, Verdict as Judged};
+    pub(crate) fn judge_line(&self, line: &CommandLine, cwd: &Path) -> Judged {
+        let commands = &self.settings.commands;
+        let saved = self.grants.iter().filter_map(|grant| match grant {
+            Grant::Saved(SavedGrant::Command(rule)) => Some(rule),
+            _ => None,
+        });
+        let allow = commands.allow.iter().chain(saved).cloned().collect();
+        let rules = Rules { allow, ask: commands.ask.clone(), deny: commands.deny.clone() };
+        cowrite_shell::judge(line, &rules, &|argument| {
+            let path = if argument.starts_with('~') { argument.into() } else { cwd.join(argument) };
+            self.project
+                .resolve(&path.to_string_lossy())
+                .map_or(Access::Outside, |path| self.access(&path))
+        })
+    }
 
-        let access = |argument: &str| {
-            let path = cwd.resolved().join(argument);
-            match self.project.resolve(&path.to_string_lossy()) {
-                Ok(path) if self.may_read(&path) => Access::Readable,
-                _ => Access::Outside,
-            }
+    fn command(&self, line: &CommandLine, cwd: &WorkspacePath, wants_sandbox: bool) -> Verdict {
+        let exact = Grant::Command { text: line.text().into(), cwd: cwd.resolved().into() };
+        let always = |rules: Vec<String>| {
+            Some(if rules.is_empty() {
+                Always::Grants(vec![exact.clone()])
+            } else {
+                saved(rules.into_iter().map(SavedGrant::Command))
+            })
         };
-        let grant = Grant::Command { text: line.text().into(), cwd: cwd.resolved().into() };
-        match cowrite_shell::judge(line, self.rules, &access) {
-            Judged::Denied { rule } => Verdict::Refuse(format!(
-                "Refused by the user's rule `deny = \"{rule}\"`. Do not work around it."
-            )),
-            Judged::ReadOnly if self.may_read(cwd) => Verdict::Run,
+        let is_auto = self.mode == Mode::Auto;
+        match self.judge_line(line, cwd.resolved()) {
+            Judged::Denied { rule } => denied(&rule),
+            _ if is_auto && !wants_sandbox => {
+                because("This would run outside the sandbox, with all of your rights.", None)
+            }
+            Judged::ReadOnly if self.read(cwd) == Verdict::Run => Verdict::Run,
             _ if self.mode == Mode::Plan => Verdict::Refuse(
                 "Refused: plan mode runs only known read-only commands inside the project.".into(),
             ),
-            _ if self.grants.contains(&grant) => Verdict::Run,
-            _ if cwd.zone() == Zone::Outside => Verdict::Ask {
-                why: Some(format!(
-                    "This runs in `{}`, outside the project.",
-                    cwd.resolved().display()
-                )),
-                always: Some(grant),
+            Judged::Ask { why } => because(why, None),
+            _ if self.grants.contains(&exact) => Verdict::Run,
+            Judged::Risky { why, always: rules } => because(why, always(rules)),
+            _ if cwd.zone() == Zone::Outside => because(
+                format!("This runs in `{}`, outside the project.", cwd.resolved().display()),
+                always(Vec::new()),
+            ),
+            Judged::ReadOnly | Judged::Allowed => Verdict::Run,
+            Judged::Unlisted { always: rules } => match self.no_sandbox {
+                None if is_auto => Verdict::Run,
+                Some(why) if is_auto => because(
+                    format!("{why} So `auto` asks, and this would run with all of your rights."),
+                    always(rules),
+                ),
+                _ => routine(always(rules)),
             },
-            Judged::Allowed => Verdict::Run,
-            _ => Verdict::Ask { why: None, always: Some(grant) },
         }
     }
+
+    /// The job may be a shell, so what is typed is judged as a command too.
+    fn input(&self, job: &str, is_confined: bool, text: &str) -> Verdict {
+        let grant = Grant::Input(job.into());
+        match (
+            self.judge_line(&CommandLine::parse(text), self.project.cwd()),
+            forbids_edits(self.mode),
+        ) {
+            (Judged::Denied { rule }, _) => denied(&rule),
+            (_, Some(reason)) => Verdict::Refuse(reason.into()),
+            (Judged::Risky { why, .. }, _) => because(why, None),
+            _ if self.mode == Mode::Auto && is_confined || self.grants.contains(&grant) => {
+                Verdict::Run
+            }
+            _ => routine(Some(Always::Grants(vec![grant]))),
+        }
+    }
+
+    /// A URL can carry data out, so no mode but `unrestricted` fetches from a new host unasked.
+    fn fetch(&self, host: &str) -> Verdict {
+        let grant = SavedGrant::Host(host.into());
+        if self.settings.web.names(host) || self.grants.contains(&Grant::Saved(grant.clone())) {
+            return Verdict::Run;
+        }
+        routine(Some(saved([grant])))
+    }
+}
+
+fn saved(grants: impl IntoIterator<Item = SavedGrant>) -> Always {
+    Always::Grants(grants.into_iter().map(Grant::Saved).collect())
+}
+
+fn denied(rule: &str) -> Verdict {
+    Verdict::Refuse(format!(
+        "Refused by the user's rule `deny = \"{rule}\"`. Do not work around it."
+    ))
 }

@@ -68,6 +68,11 @@ impl Store {
         self.folder.join(format!("{id}.{EXTENSION}"))
     }
 
+    /// Where a session's tools may keep files.
+    pub(crate) fn scratch(&self, id: SessionId) -> PathBuf {
+        self.folder.join(id.to_string())
+    }
+
     pub(crate) fn create(&self, id: SessionId, cwd: &Path) -> Result<Log, AgentError> {
         let mut folder = DirBuilder::new();
         #[cfg(unix)]
@@ -83,7 +88,15 @@ impl Store {
     pub(crate) fn delete(&self, id: SessionId) -> Result<(), AgentError> {
         match self.claim(id) {
             Err(AgentError::UnknownSession(_)) => Ok(()),
-            claimed => claimed?.delete(),
+            claimed => {
+                let (log, scratch) = (claimed?, self.scratch(id));
+                match fs::remove_dir_all(&scratch) {
+                    Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                        Err(storage(&scratch)(error))
+                    }
+                    _ => log.delete(),
+                }
+            }
         }
     }
 

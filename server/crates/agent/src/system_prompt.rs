@@ -29,7 +29,12 @@ pub(crate) fn mode_reminder(told: Option<Mode>, mode: Mode) -> Option<&'static s
             "<mode>Plan: read and propose a plan. Edits and most commands are refused.</mode>"
         }
         Mode::Chat => "<mode>Chat: you have no access to the project. Call no tools.</mode>",
-        Mode::Ask | Mode::AcceptEdits => "<mode>You may now use all tools.</mode>",
+        Mode::Auto => {
+            "<mode>Auto: you may use all tools. Commands run in a sandbox that limits writes and network.</mode>"
+        }
+        Mode::Ask | Mode::AcceptEdits | Mode::Unrestricted => {
+            "<mode>You may now use all tools.</mode>"
+        }
     };
     (limits(told.unwrap_or(Mode::Ask)) != limits(mode)).then(|| limits(mode))
 }

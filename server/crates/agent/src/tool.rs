@@ -3,33 +3,43 @@
 //! A tool first *prepares* its effect and hands over the code that would carry it out. That code
 //! is out of the tool's reach until the gate has approved the effect.
 
+use std::any::Any;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use cowrite_config::Settings;
 use cowrite_providers::{Part, ToolSpec};
 use cowrite_shell::CommandLine;
-use cowrite_workspace::{Applied, Change, FileChange, Project, Step, Workspace, WorkspacePath};
+use cowrite_workspace::{Change, Project, Workspace, WorkspacePath};
 use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
 
-use crate::advisor::{Site, Warning};
+use crate::advisor::Site;
+use crate::commands::CommandInfo;
+use crate::effect::Effect;
 use crate::event::CallSummary;
-use crate::gate::{Approval, Gate};
-use crate::log::Entry;
+use crate::gate::Gate;
 use crate::policy::Verdict;
-use crate::session::Shared;
+use crate::run::Run;
 use crate::trail::Seen;
 
-/// How much of a running tool's output the user sees, from its end.
-const PROGRESS_BYTES: usize = 4096;
+/// A command by which the user calls a tool, and what makes its text the call's arguments.
+pub type SlashCommand = (CommandInfo, fn(&str) -> Value);
 
 #[async_trait]
 pub trait Tool: Send + Sync {
     fn spec(&self) -> ToolSpec;
+
+    /// Whether the model is told of it. A tool with nothing to work with is not.
+    fn is_offered(&self, _settings: &Settings) -> bool {
+        true
+    }
+
+    fn slash_command(&self) -> Option<SlashCommand> {
+        None
+    }
 
     /// How the call is announced. The arguments have not been checked yet.
     fn describe(&self, arguments: &Value, project: &Project) -> CallSummary;
@@ -49,6 +59,7 @@ pub fn parse_arguments<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolE
 /// What one call may use while it prepares.
 pub struct ToolContext {
     pub(crate) gate: Gate,
+    pub(crate) settings: Arc<Settings>,
 }
 
 impl ToolContext {
@@ -57,11 +68,21 @@ impl ToolContext {
     }
 
     pub fn settings(&self) -> &Settings {
-        &self.gate.session.settings
+        &self.settings
     }
 
     pub fn site(&self) -> Site<'_> {
-        self.gate.session.site()
+        self.gate.session.site(&self.settings)
+    }
+
+    /// What a tool keeps between calls. It is dropped when the session closes.
+    pub fn state<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        self.gate.session.tool_state()
+    }
+
+    /// A private folder, not yet created, that reads may enter. It is deleted with the session.
+    pub fn scratch(&self) -> PathBuf {
+        self.gate.session.scratch.clone()
     }
 
     /// Records that the call's result shows the model this text of a file, or a part of it.
@@ -75,10 +96,10 @@ impl ToolContext {
 
     /// Whether this change would be written without the user seeing its diff first.
     pub fn runs_unasked(&self, change: &Change) -> bool {
-        self.gate.session.judge(&Effect::change(Arc::new(change.clone()))) == Verdict::Run
+        self.gate.judge(&Effect::change(Arc::new(change.clone()))) == Verdict::Run
     }
 
-    /// Resolves a path to read, asking the user first if it lies outside the project.
+    /// Resolves a path to read, asking the user first if it lies outside the project or holds secrets.
     pub async fn readable(&self, path: &str) -> Result<WorkspacePath, ToolError> {
         let path = self.workspace().project().resolve(path)?;
         self.gate.pass(&Effect::Read(path.clone())).await?;
@@ -97,26 +118,6 @@ impl ToolContext {
     }
 }
 
-/// What the gate judges.
-pub(crate) enum Effect {
-    Read(WorkspacePath),
-    Change { change: Arc<Change>, warnings: Vec<Warning> },
-    Command { line: Arc<CommandLine>, cwd: WorkspacePath },
-}
-
-impl Effect {
-    fn change(change: Arc<Change>) -> Self {
-        Self::Change { change, warnings: Vec::new() }
-    }
-
-    pub(crate) fn warnings(&self) -> &[Warning] {
-        match self {
-            Self::Change { warnings, .. } => warnings,
-            _ => &[],
-        }
-    }
-}
-
 /// A call that is either finished, or ready to run once approved.
 pub struct Prepared(pub(crate) Stage);
 
@@ -126,7 +127,7 @@ pub(crate) enum Stage {
 }
 
 type Running = BoxFuture<'static, Result<ToolOutput, ToolError>>;
-pub(crate) type Action = Box<dyn FnOnce(Approval, Run) -> Running + Send>;
+pub(crate) type Action = Box<dyn FnOnce(Run) -> Running + Send>;
 
 impl Prepared {
     /// A call that only had to read.
@@ -143,7 +144,7 @@ impl Prepared {
     {
         let change = Arc::new(change);
         let effect = Effect::change(change.clone());
-        Self(Stage::Pending(effect, Box::new(move |_, run| Box::pin(apply(change, run)))))
+        Self(Stage::Pending(effect, Box::new(move |run| Box::pin(apply(change, run)))))
     }
 
     pub fn command<F>(
@@ -155,61 +156,43 @@ impl Prepared {
         F: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
     {
         let line = Arc::new(line);
-        let effect = Effect::Command { line: line.clone(), cwd };
-        Self(Stage::Pending(effect, Box::new(move |_, run| Box::pin(execute(line, run)))))
+        let effect = Effect::Command { line: line.clone(), cwd, wants_sandbox: true };
+        Self(Stage::Pending(effect, Box::new(move |run| Box::pin(execute(line, run)))))
     }
-}
 
-/// What an approved call may use while it runs.
-pub struct Run {
-    pub(crate) session: Arc<Shared>,
-    pub(crate) cancelled: CancellationToken,
-    pub(crate) output: watch::Sender<String>,
-}
-
-impl Run {
-    /// Writes an approved change, and enters it in the journal.
-    pub async fn apply(&self, change: &Change) -> Result<Applied, ToolError> {
-        let Shared { workspace, recorder, .. } = &*self.session;
-        let applied = workspace.apply(change).await?;
-        let (turn, edits) = (recorder.trail().turn_number, applied.edits(change));
-        if !edits.is_empty() {
-            recorder.record(&Entry::Journal(Step::Changed { turn, edits }));
+    /// The same command without the sandbox, for which `auto` always asks.
+    pub fn outside_sandbox(mut self) -> Self {
+        if let Stage::Pending(Effect::Command { wants_sandbox, .. }, _) = &mut self.0 {
+            *wants_sandbox = false;
         }
-        // The model knows the result of its edit as far as it knew the text before.
-        for FileChange { path, base, proposed, .. } in &change.files {
-            let knew =
-                |base: &String| recorder.trail().seen(path.resolved(), base) == Seen::Current;
-            match proposed {
-                Some(text) if base.as_ref().is_none_or(knew) => recorder.note_seen(path, text),
-                Some(_) => {}
-                None => recorder.forget_seen(path.resolved()),
-            }
-        }
-        Ok(applied)
+        self
     }
 
-    /// Records that the model knows this text of a file, having written all of it.
-    pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
-        self.session.recorder.note_seen(path, text);
+    /// Typing into a running job.
+    pub fn input<F>(
+        job: &CommandLine,
+        is_confined: bool,
+        text: impl Into<String>,
+        send: impl FnOnce(Run) -> F + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        let effect = Effect::Input { job: job.text().into(), is_confined, text: text.into() };
+        Self(Stage::Pending(effect, Box::new(move |run| Box::pin(send(run)))))
     }
 
-    /// Once this fires, the call has a moment to stop cleanly before its future is dropped.
-    pub fn cancelled(&self) -> &CancellationToken {
-        &self.cancelled
+    /// `host` has its port, unless that is the scheme's own.
+    pub fn fetch<F>(
+        url: String,
+        host: String,
+        fetch: impl FnOnce(Run) -> F + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        Self(Stage::Pending(Effect::Fetch { url, host }, Box::new(move |run| Box::pin(fetch(run)))))
     }
-
-    /// Adds to the live output that the user sees. Cheap enough to call for every read.
-    pub fn progress(&self, text: &str) {
-        self.output.send_modify(|output| {
-            output.push_str(&text[tail_start(text)..]);
-            output.drain(..tail_start(output));
-        });
-    }
-}
-
-fn tail_start(text: &str) -> usize {
-    text.ceil_char_boundary(text.len().saturating_sub(PROGRESS_BYTES))
 }
 
 /// What the model is told. The user sees its text too, except for a change, whose diff stays.

@@ -83,13 +83,16 @@ fn tell(conversation: &mut Conversation, mut news: Vec<Part>) {
     let mode = shared.choices().mode;
     let history = &conversation.history;
     // A session that has only ever chatted needs no tools, and may be on a model that has none.
-    let tools =
-        if mode == Mode::Chat && history.tools.is_empty() { &[] } else { shared.agent.specs() };
+    let tools = if mode == Mode::Chat && history.tools.is_empty() {
+        Vec::new()
+    } else {
+        shared.agent.specs(&shared.settings())
+    };
     let reminder = system_prompt::mode_reminder(history.mode_told, mode);
     // It differs only when the session has been reopened on other folders, or by a newer Cowrite.
     let system = system_prompt::build(shared.workspace.project());
     if history.system != system || history.tools != tools {
-        conversation.record(Entry::Rebase { system, tools: tools.to_vec() });
+        conversation.record(Entry::Rebase { system, tools });
     }
     news.extend(reminder.map(Part::text));
     if !news.is_empty() {

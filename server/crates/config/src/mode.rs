@@ -11,17 +11,22 @@ pub enum Mode {
     #[default]
     Ask,
     AcceptEdits,
+    Auto,
     Plan,
     Chat,
+    Unrestricted,
 }
 
 impl Mode {
-    pub const ALL: [Self; 4] = [Self::Ask, Self::AcceptEdits, Self::Plan, Self::Chat];
+    pub const ALL: [Self; 6] =
+        [Self::Ask, Self::AcceptEdits, Self::Auto, Self::Plan, Self::Chat, Self::Unrestricted];
 
     pub fn id(self) -> &'static str {
         match self {
             Self::Ask => "ask",
             Self::AcceptEdits => "accept-edits",
+            Self::Auto => "auto",
+            Self::Unrestricted => "unrestricted",
             Self::Plan => "plan",
             Self::Chat => "chat",
         }
@@ -33,6 +38,8 @@ impl Mode {
             Self::Plan => 1,
             Self::Ask => 2,
             Self::AcceptEdits => 3,
+            Self::Auto => 4,
+            Self::Unrestricted => 5,
         };
         reach(self) > reach(other)
     }

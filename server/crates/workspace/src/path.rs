@@ -36,6 +36,11 @@ impl WorkspacePath {
         &self.absolute
     }
 
+    /// As it was asked for, made absolute. Rules on names apply to this too.
+    pub fn requested(&self) -> &Path {
+        &self.requested
+    }
+
     /// The target, free of `..` and symbolic links.
     pub fn resolved(&self) -> &Path {
         &self.resolved

@@ -2,9 +2,14 @@
 
 mod choose;
 mod journal;
+mod permissions;
 
 use futures::future::BoxFuture;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
+use crate::agent::Agent;
+use crate::call;
 use crate::error::AgentError;
 use crate::prompt::PromptBlock;
 use crate::session::Conversation;
@@ -28,7 +33,7 @@ struct Command {
 
 const HELP: Command = Command {
     info: CommandInfo { name: "help", description: "List the commands", hint: None },
-    run: |_, _| Box::pin(async { Ok(help()) }),
+    run: |conversation, _| Box::pin(async { Ok(help(&conversation.shared.agent)) }),
 };
 
 const COMMANDS: &[Command] = &[
@@ -43,43 +48,64 @@ const COMMANDS: &[Command] = &[
     journal::CHECKPOINTS,
     journal::RESTORE,
     journal::REWIND,
+    permissions::RULES,
+    permissions::PERMISSIONS,
 ];
 
-pub(crate) fn available() -> Vec<CommandInfo> {
-    COMMANDS.iter().map(|command| command.info).collect()
+pub(crate) fn available(agent: &Agent) -> Vec<CommandInfo> {
+    let of_tools = agent.slash_commands().map(|(_, (info, _))| info);
+    COMMANDS.iter().map(|command| command.info).chain(of_tools).collect()
 }
 
-fn help() -> String {
+fn help(agent: &Agent) -> String {
     let line = |CommandInfo { name, description, hint }: CommandInfo| {
         let hint = hint.map(|hint| format!(" [{hint}]")).unwrap_or_default();
         format!("- `/{name}{hint}`: {description}")
     };
-    available().into_iter().map(line).collect::<Vec<_>>().join("\n")
+    available(agent).into_iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) struct Invocation {
-    command: &'static Command,
-    argument: String,
+pub(crate) struct Invocation(Target);
+
+enum Target {
+    BuiltIn { command: &'static Command, argument: String },
+    Tool { name: String, arguments: Value },
 }
 
 /// Looks in every text block, because some clients put context before what the user typed. An
 /// unknown name is left for the model: it may well be a path.
-pub(crate) fn find(blocks: &[PromptBlock]) -> Option<Invocation> {
+pub(crate) fn find(blocks: &[PromptBlock], agent: &Agent) -> Option<Invocation> {
     blocks.iter().filter_map(PromptBlock::text).find_map(|text| {
         let text = text.trim().strip_prefix('/')?;
         let (name, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        let command = COMMANDS.iter().find(|command| command.info.name == name)?;
-        Some(Invocation { command, argument: argument.trim().to_owned() })
+        let argument = argument.trim();
+        if let Some(command) = COMMANDS.iter().find(|command| command.info.name == name) {
+            return Some(Invocation(Target::BuiltIn { command, argument: argument.into() }));
+        }
+        let (tool, (_, arguments)) =
+            agent.slash_commands().find(|(_, (info, _))| info.name == name)?;
+        Some(Invocation(Target::Tool { name: tool.into(), arguments: arguments(argument) }))
     })
 }
 
 impl Invocation {
-    pub(crate) async fn run(self, conversation: &mut Conversation) -> Result<(), AgentError> {
-        let reply = match (self.command.run)(conversation, &self.argument).await {
-            Err(AgentError::Invalid(correction)) => correction,
-            reply => reply?,
-        };
-        conversation.notice(reply);
+    pub(crate) async fn run(
+        self,
+        conversation: &mut Conversation,
+        cancel: &CancellationToken,
+    ) -> Result<(), AgentError> {
+        match self.0 {
+            Target::Tool { name, arguments } => {
+                call::run_for_user(conversation, &name, arguments, cancel).await
+            }
+            Target::BuiltIn { command, argument } => {
+                let reply = match (command.run)(conversation, &argument).await {
+                    Err(AgentError::Invalid(correction)) => correction,
+                    reply => reply?,
+                };
+                conversation.notice(reply);
+            }
+        }
         Ok(())
     }
 }

@@ -27,9 +27,9 @@ pub(crate) struct Conversation {
 
 impl Conversation {
     pub(super) fn restore(start: Start) -> Self {
-        let Start { agent, project, settings, host, log, earlier, replay } = start;
+        let Start { agent, project, settings, host, log, scratch, earlier, replay } = start;
         let recorder = Recorder::new(log, host.clone(), &earlier.entries);
-        let mut warnings = settings.warnings.clone();
+        let mut warnings = Vec::new();
         if earlier.damaged_lines > 0 {
             warnings.push(format!(
                 "This session's log has damaged lines ({}), which were skipped.",
@@ -46,7 +46,8 @@ impl Conversation {
             }
             history.apply(entry);
         }
-        let shared = Arc::new(Shared::new(agent, project, settings, recorder, choices));
+        let shared = Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch));
+        warnings.extend(shared.settings().warnings.clone());
         let mut conversation = Self { shared, history, warnings, provider_failed: false };
         for entry in conversation.loose_ends() {
             if let (Entry::Event(event), true) = (&entry, replay) {
@@ -103,7 +104,7 @@ impl Conversation {
         if blocks.iter().all(PromptBlock::is_blank) {
             return Err(AgentError::Invalid("The prompt is empty. Say what you need.".into()));
         }
-        let command = commands::find(&blocks);
+        let command = commands::find(&blocks, &self.shared.agent);
         if !self.history.has_title && command.is_none() {
             self.show(Event::Title(prompt::title(&blocks)));
             // A loaded session keeps its model even if the default has changed since.
@@ -113,7 +114,7 @@ impl Conversation {
         self.show(Event::Prompt { message, blocks: blocks.clone() });
         std::mem::take(&mut self.warnings).into_iter().for_each(|warning| self.notice(warning));
         if let Some(command) = command {
-            return command.run(self).await.map(|()| Stop::Done);
+            return command.run(self, cancel).await.map(|()| Stop::Done);
         }
 
         if self.provider_failed {

@@ -6,6 +6,7 @@
 mod conversation;
 mod shared;
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cowrite_config::Settings;
@@ -14,7 +15,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use conversation::Conversation;
-pub(crate) use shared::Shared;
+pub(crate) use shared::{Shared, detect_sandbox};
 
 use crate::agent::Agent;
 use crate::choices::{Choice, Menu};
@@ -31,6 +32,7 @@ pub(crate) struct Start {
     pub(crate) settings: Settings,
     pub(crate) host: Arc<dyn Host>,
     pub(crate) log: Log,
+    pub(crate) scratch: PathBuf,
     pub(crate) earlier: Contents,
     pub(crate) replay: bool,
 }
@@ -95,7 +97,7 @@ impl Session {
     }
 
     pub fn commands(&self) -> Vec<CommandInfo> {
-        commands::available()
+        commands::available(&self.shared.agent)
     }
 
     /// Asks providers for their models in the background. The host is offered any news.
@@ -130,5 +132,6 @@ async fn serve(
             tracing::warn!(%error, "cannot sync the session log");
         }
     }
+    conversation.shared.drop_tool_state();
     conversation.shared.recorder.release();
 }

@@ -1,44 +1,50 @@
 //! The part of a session that both its task and its front end can reach.
 
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cowrite_config::{Mode, Settings};
 use cowrite_providers::{Effort, Model, ModelChoice, Models, ProviderError, ProviderErrorKind};
-use cowrite_shell::Rules;
+use cowrite_shell::sandbox::{self, Backend, Confinement};
 use cowrite_workspace::{Project, Workspace};
 
 use crate::advisor::Site;
 use crate::agent::Agent;
 use crate::choices::{Choice, Choices, Menu};
+use crate::effect::Effect;
 use crate::error::AgentError;
+use crate::grant::Always;
 use crate::log::Entry;
-use crate::policy::{Grant, Policy, Verdict};
+use crate::policy::{Policy, Verdict};
 use crate::recorder::Recorder;
-use crate::tool::Effect;
+use crate::rights::{Rights, withholds};
 
 pub(crate) struct Shared {
     pub(crate) agent: Arc<Agent>,
     pub(crate) workspace: Arc<Workspace>,
-    /// As they were at the start: a change to a file never loosens a running session.
-    pub(crate) settings: Settings,
     pub(crate) recorder: Recorder,
-    rules: Rules,
+    pub(crate) scratch: PathBuf,
+    rights: Mutex<Rights>,
     state: Mutex<State>,
 }
 
 struct State {
     choices: Choices,
     models: Arc<dyn Models>,
-    grants: Vec<Grant>,
+    of_tools: HashMap<TypeId, Arc<dyn Any + Send + Sync>>,
 }
 
 impl Shared {
+    /// A mode that is not on offer here becomes `ask`, with a warning.
     pub(super) fn new(
         agent: Arc<Agent>,
         project: Project,
-        settings: Settings,
+        mut settings: Settings,
         recorder: Recorder,
         stored: Option<Choices>,
+        scratch: PathBuf,
     ) -> Self {
         let models = agent.models(&settings);
         let mut choices = stored.unwrap_or(Choices {
@@ -47,27 +53,47 @@ impl Shared {
             effort: Effort::Default,
         });
         choices.model = choices.model.or_else(|| models.default_id());
-        let commands = settings.commands.clone();
-        Self {
-            agent,
-            workspace: Arc::new(Workspace::new(
-                project,
-                recorder.host.files(&settings),
-                recorder.host.link(),
-            )),
-            settings,
-            recorder,
-            rules: Rules { allow: commands.allow, ask: commands.ask, deny: commands.deny },
-            state: Mutex::new(State { choices, models, grants: Vec::new() }),
+        if let Some(reason) = withholds(choices.mode, &settings, &project) {
+            settings.warnings.push(reason);
+            choices.mode = Mode::Ask;
         }
+        let files = recorder.host.files(&settings);
+        Self {
+            rights: Mutex::new(Rights::new(&agent.dirs, &project, settings, &scratch)),
+            agent,
+            workspace: Arc::new(Workspace::new(project, files, recorder.host.link())),
+            recorder,
+            scratch,
+            state: Mutex::new(State { choices, models, of_tools: HashMap::new() }),
+        }
+    }
+
+    pub(crate) fn rights(&self) -> MutexGuard<'_, Rights> {
+        self.rights.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        self.rights().settings.clone()
+    }
+
+    pub(crate) fn tool_state<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let mut state = self.state();
+        let kept =
+            state.of_tools.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
+        kept.clone().downcast().unwrap_or_default()
+    }
+
+    /// Ends what the tools have kept going, such as background jobs.
+    pub(super) fn drop_tool_state(&self) {
+        let _dropped_after_the_lock = std::mem::take(&mut self.state().of_tools);
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn site(&self) -> Site<'_> {
-        Site { workspace: &self.workspace, settings: &self.settings }
+    pub(crate) fn site<'a>(&'a self, settings: &'a Settings) -> Site<'a> {
+        Site { workspace: &self.workspace, settings }
     }
 
     pub(crate) fn choices(&self) -> Choices {
@@ -75,6 +101,11 @@ impl Shared {
     }
 
     pub(crate) fn menu(&self) -> Menu {
+        let (settings, project) = (self.settings(), self.workspace.project());
+        let modes = Mode::ALL
+            .into_iter()
+            .filter(|&mode| withholds(mode, &settings, project).is_none())
+            .collect();
         let state = self.state();
         let mut models = state.models.choices();
         if let Some(id) = &state.choices.model
@@ -86,13 +117,17 @@ impl Shared {
                 ModelChoice { id: id.clone(), name: name.into(), provider: provider.into() },
             );
         }
-        Menu { current: state.choices.clone(), models, modes: Mode::ALL.into() }
+        Menu { current: state.choices.clone(), models, modes }
     }
 
     pub(crate) fn choose(&self, choice: Choice) -> Result<(), AgentError> {
         let mut choices = self.choices();
         match choice {
-            Choice::Mode(mode) => choices.mode = mode,
+            Choice::Mode(mode) => match withholds(mode, &self.settings(), self.workspace.project())
+            {
+                Some(reason) => return Err(AgentError::Invalid(reason)),
+                None => choices.mode = mode,
+            },
             Choice::Effort(effort) => choices.effort = effort,
             Choice::Model(id) => {
                 // A missing key can be mended after choosing, and the next prompt says how.
@@ -158,18 +193,45 @@ impl Shared {
         Ok(models)
     }
 
-    pub(crate) fn judge(&self, effect: &Effect) -> Verdict {
-        let state = self.state();
-        let project = self.workspace.project();
-        Policy { mode: state.choices.mode, project, rules: &self.rules, grants: &state.grants }
-            .judge(effect)
+    pub(crate) fn with_policy<T>(&self, judge: impl FnOnce(&Policy) -> T) -> T {
+        let mode = self.choices().mode;
+        judge(&self.rights().policy(mode, self.workspace.project()))
     }
 
-    pub(crate) fn grant(&self, grant: Grant) {
-        match grant {
+    /// The verdict on something that no tool asked for.
+    pub(crate) fn judge(&self, effect: &Effect) -> Verdict {
+        self.with_policy(|policy| policy.judge(None, effect))
+    }
+
+    pub(crate) fn allow(&self, always: Always) {
+        match always {
             // As a mode, it shows in the editor's picker and can be taken back there.
-            Grant::Edits => self.set_choices(Choices { mode: Mode::AcceptEdits, ..self.choices() }),
-            grant => self.state().grants.push(grant),
+            Always::AcceptEdits => {
+                self.set_choices(Choices { mode: Mode::AcceptEdits, ..self.choices() })
+            }
+            Always::Grants(grants) => {
+                for error in grants.into_iter().filter_map(|grant| self.rights().grant(grant).err())
+                {
+                    self.workspace.notify_once(&error.to_string());
+                }
+            }
         }
     }
+
+    /// The sandbox for a command, or none if this machine has none, which the policy then knows.
+    pub(crate) async fn confinement(&self) -> Option<Confinement> {
+        let found = detect_sandbox().await;
+        let mut rights = self.rights();
+        rights.no_sandbox = found.as_ref().err().cloned();
+        let backend = found.ok()?;
+        if backend.is_weaker() {
+            self.workspace.notify_once(&backend.to_string());
+        }
+        Some(rights.confinement(self.workspace.project(), self.recorder.host.link().folder()))
+    }
+}
+
+pub(crate) async fn detect_sandbox() -> Result<Backend, String> {
+    let found = tokio::task::spawn_blocking(sandbox::detect).await;
+    found.map_err(|error| error.to_string())?.map_err(|unavailable| unavailable.to_string())
 }

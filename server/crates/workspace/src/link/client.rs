@@ -97,6 +97,10 @@ struct Answer {
 }
 
 impl Link {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// `client_name` is the ACP client's. With none, the agent has no editor, and uses any.
     pub fn new(folder: PathBuf, client_name: Option<String>) -> Self {
         Self { folder, client_name, ancestors: OnceCell::new(), peers: Mutex::default() }

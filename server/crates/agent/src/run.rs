@@ -1,0 +1,87 @@
+//! What an approved call may use while it runs.
+
+use std::sync::Arc;
+
+use cowrite_shell::sandbox::Confinement;
+use cowrite_workspace::{Applied, Change, FileChange, Step, WorkspacePath};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::effect::Effect;
+use crate::gate::{Approval, Gate};
+use crate::log::Entry;
+use crate::policy::Question;
+use crate::session::Shared;
+use crate::tool::ToolError;
+use crate::trail::Seen;
+
+/// How much of a running tool's output the user sees, from its end.
+const PROGRESS_BYTES: usize = 4096;
+
+/// It holds the gate's approval, so none can be made without one.
+pub struct Run {
+    pub(crate) gate: Gate,
+    pub(crate) effect: Arc<Effect>,
+    pub(crate) approval: Approval,
+    pub(crate) cancelled: CancellationToken,
+    pub(crate) output: watch::Sender<String>,
+}
+
+impl Run {
+    /// Writes an approved change, and enters it in the journal.
+    pub async fn apply(&self, change: &Change) -> Result<Applied, ToolError> {
+        let Shared { workspace, recorder, .. } = &*self.gate.session;
+        let applied = workspace.apply(change).await?;
+        let (turn, edits) = (recorder.trail().turn_number, applied.edits(change));
+        if !edits.is_empty() {
+            recorder.record(&Entry::Journal(Step::Changed { turn, edits }));
+        }
+        // The model knows the result of its edit as far as it knew the text before.
+        for FileChange { path, base, proposed, .. } in &change.files {
+            let knew =
+                |base: &String| recorder.trail().seen(path.resolved(), base) == Seen::Current;
+            match proposed {
+                Some(text) if base.as_ref().is_none_or(knew) => recorder.note_seen(path, text),
+                Some(_) => {}
+                None => recorder.forget_seen(path.resolved()),
+            }
+        }
+        Ok(applied)
+    }
+
+    /// Records that the model knows this text of a file, having written all of it.
+    pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
+        self.gate.session.recorder.note_seen(path, text);
+    }
+
+    /// The sandbox that a command must run in, if any.
+    pub fn confinement(&self) -> Option<&Confinement> {
+        self.approval.confinement()
+    }
+
+    /// Asks whether a command that the sandbox blocked may run again outside it.
+    pub async fn ask_to_leave_sandbox(&self, blocked: &str) -> Result<(), ToolError> {
+        let why = format!("{blocked} Run it again outside the sandbox, with all of your rights?");
+        let question = Question { why: Some(why), ..Question::default() };
+        let answer =
+            self.cancelled.run_until_cancelled(self.gate.ask(&self.effect, question)).await;
+        answer.unwrap_or_else(|| Err(ToolError::new("Cancelled by the user.")))
+    }
+
+    /// Once this fires, the call has a moment to stop cleanly before its future is dropped.
+    pub fn cancelled(&self) -> &CancellationToken {
+        &self.cancelled
+    }
+
+    /// Adds to the live output that the user sees. Cheap enough to call for every read.
+    pub fn progress(&self, text: &str) {
+        self.output.send_modify(|output| {
+            output.push_str(&text[tail_start(text)..]);
+            output.drain(..tail_start(output));
+        });
+    }
+}
+
+fn tail_start(text: &str) -> usize {
+    text.ceil_char_boundary(text.len().saturating_sub(PROGRESS_BYTES))
+}
