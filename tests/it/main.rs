@@ -14,6 +14,7 @@ mod graph_edits;
 mod graph_query;
 mod handshake;
 mod journal;
+mod languages;
 mod link;
 mod live_text;
 mod lsp;

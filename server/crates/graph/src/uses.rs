@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use crate::facts::{Facts, Kind, Name, RefId, ScopeKind, UNKNOWN};
 use crate::{Definition, Graph, Location, Range, References, SymbolId};
 
@@ -20,23 +22,21 @@ impl Graph {
     /// only possible if the class has several constructors.
     pub fn uses(&self, definition: &Definition) -> References {
         let mut found = self.references(definition.id);
-        if let (Kind::Constructor, Some(class)) = (definition.kind, definition.parent) {
-            let is_rival = |other: &Definition| {
-                other.kind == Kind::Constructor
-                    && other.parent == Some(class)
-                    && other.id != definition.id
-            };
-            let has_rivals = self.definitions(&definition.location.path).iter().any(is_rival);
-            let list = if has_rivals { &mut found.possible } else { &mut found.resolved };
-            list.extend(
-                self.references(class)
-                    .resolved
-                    .into_iter()
-                    .filter(|at| self.use_at(at) == Use::Call),
-            );
-            list.sort_unstable();
-            list.dedup();
-        }
+        let (Kind::Constructor, Some(class)) = (definition.kind, definition.parent) else {
+            return found;
+        };
+        let mut constructors = self.definitions(&definition.location.path);
+        constructors.retain(|other| other.kind == Kind::Constructor && other.parent == Some(class));
+        // Some languages tell which constructor each construction calls, on a token beside it.
+        let line = |at: &Location| (at.path.clone(), at.range.start.line);
+        let known = constructors.iter().flat_map(|one| self.references(one.id).resolved);
+        let known: FxHashSet<_> = known.map(|at| line(&at)).collect();
+        let mut constructions = self.references(class).resolved;
+        constructions.retain(|at| !known.contains(&line(at)) && self.use_at(at) == Use::Call);
+        let list = if constructors.len() > 1 { &mut found.possible } else { &mut found.resolved };
+        list.extend(constructions);
+        list.sort_unstable();
+        list.dedup();
         found
     }
 

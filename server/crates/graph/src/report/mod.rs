@@ -77,6 +77,14 @@ impl Report<'_> {
         if subjects.iter().any(|subject| subject.kind != Kind::Key) {
             subjects.retain(|subject| subject.kind != Kind::Key);
         }
+        // A prototype has the same uses as its definition, which is the longer of the two.
+        let length =
+            |one: &Definition| (one.extent.end.line - one.extent.start.line, one.location.clone());
+        let ids: HashSet<_> = subjects.iter().map(|subject| subject.id).collect();
+        subjects.retain(|subject| {
+            let mut others = self.graph.counterparts(subject.id).into_iter();
+            !others.any(|other| ids.contains(&other.id) && length(&other) > length(subject))
+        });
         if subjects.len() > MAX_SUBJECTS
             && subjects.iter().any(|subject| subject.qualified_name == symbol)
         {

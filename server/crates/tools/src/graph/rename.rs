@@ -151,7 +151,8 @@ fn plan(report: Report, Arguments { symbol, new_name, .. }: &Arguments) -> Resul
     for member in &family {
         let references = graph.references(member.id);
         possible.extend(references.possible);
-        for at in graph.declarations(member.id).into_iter().chain(references.resolved) {
+        let declarations = [graph.declarations(member.id), named_after(graph, member)].concat();
+        for at in declarations.into_iter().chain(references.resolved) {
             if graph.is_spelled(&at, &old_name) {
                 places.entry(at.path.to_path_buf()).or_default().insert(at.range.start);
             }
@@ -196,6 +197,17 @@ fn family(graph: &Graph, first: &Definition) -> Vec<Definition> {
         family.push(member);
     }
     family
+}
+
+/// Constructors and destructors that spell out their type's name, though listed by another.
+fn named_after(graph: &Graph, class: &Definition) -> Vec<Location> {
+    let mut members = graph.definitions(&class.location.path);
+    members.retain(|member| {
+        let is_special = member.kind == Kind::Constructor || member.name.starts_with('~');
+        let header = member.signature.split('(').next().unwrap_or_default();
+        member.parent == Some(class.id) && is_special && header.trim_end().ends_with(&class.name)
+    });
+    members.into_iter().map(|member| member.location).collect()
 }
 
 /// `None` if the text no longer has `old` at one of the positions.
