@@ -34,3 +34,4 @@ mod slash_commands;
 mod stdio;
 mod streaming;
 mod typing;
+mod web;

@@ -61,7 +61,7 @@ pub(crate) fn by_name<'de, D: Deserializer<'de>>(
     }
 }
 
-fn http_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
+pub(crate) fn http_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
     match Url::parse(&String::deserialize(input)?) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(url)),
         _ => Err(D::Error::custom("expected a URL that starts with http:// or https://")),

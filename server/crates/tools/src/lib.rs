@@ -11,12 +11,14 @@ mod exec;
 mod glob;
 mod graph;
 mod grep;
+mod http_fetch;
 mod indent;
 mod list_dir;
 mod locate;
 mod read_file;
 mod replace;
 mod searching;
+mod web_search;
 mod write_file;
 
 use std::path::PathBuf;
@@ -40,6 +42,8 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(apply_patch::ApplyPatch),
         Arc::new(RenameSymbol(graphs.clone())),
         Arc::new(exec::Exec),
+        Arc::new(http_fetch::HttpFetch),
+        Arc::new(web_search::WebSearch),
     ];
     Toolbox { tools, advisors: vec![Arc::new(GraphAdvisor(graphs))] }
 }
