@@ -86,7 +86,8 @@ fn data(result: &str) -> &str {
 #[test]
 fn a_loopback_server_is_refused_unasked_in_every_spelling_unless_named() {
     let (unnamed, named) = (Site::saying("private"), Site::saying("welcome"));
-    let world = naming(&[&named]);
+    let world = World::new();
+    world.configure(&format!("allow_unrestricted = true\n[web]\nhosts = ['{}']", named.host()));
     let editor = world.editor(Profile::Zed);
     let session = editor.new_session();
     for mode in ["ask", "unrestricted"] {
