@@ -13,6 +13,7 @@ mod graph_cli;
 mod graph_edits;
 mod graph_query;
 mod handshake;
+mod isolation;
 mod journal;
 mod languages;
 mod link;
