@@ -54,7 +54,7 @@ impl Edit {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ledger {
     lines: HashMap<Key, Line>,
     /// Each file's lines in order. A line of the agent's joins once it has been seen in place.

@@ -1,6 +1,6 @@
 //! One run: a new session and two new files, in which a seed decides what the user and the agent do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cowrite_tests::World;
@@ -57,6 +57,10 @@ pub(super) struct Run<'a> {
     ledger: Arc<Mutex<Ledger>>,
     undoable: Vec<Batch>,
     redoable: Vec<Batch>,
+    /// Every text that has been on disk.
+    saved: HashSet<String>,
+    /// Set once the buffer has been taken for one that lags, after which the books cannot follow.
+    is_over: bool,
     tally: &'a mut Tally,
 }
 
@@ -94,6 +98,8 @@ impl<'a> Run<'a> {
             ledger,
             undoable,
             redoable,
+            saved: HashSet::new(),
+            is_over: false,
             tally,
         }
     }
@@ -106,6 +112,9 @@ impl<'a> Run<'a> {
                 0..=6 if !self.redoable.is_empty() => self.travel("/redo", "Redone"),
                 _ => self.agent_turn(),
             }
+            if self.is_over {
+                return self.clean_up();
+            }
         }
         for (file, path) in self.paths.iter().enumerate() {
             self.editor.save(path);
@@ -115,14 +124,24 @@ impl<'a> Run<'a> {
         if !self.setup.shows_typing() {
             self.edit_behind_unsaved_text();
         }
+        self.clean_up();
+    }
+
+    fn clean_up(&self) {
         for path in &self.paths {
             self.editor.close(path);
             std::fs::remove_file(self.world.path(path)).expect("the file was saved");
         }
     }
 
+    fn on_disk(&self) -> [String; 2] {
+        self.paths.each_ref().map(|path| self.world.read(path).replace('\r', ""))
+    }
+
     fn maybe_type(&mut self) {
+        self.saved.extend(self.on_disk());
         for _ in 0..self.rng.u8(..4) {
+            self.saved.extend(self.on_disk());
             let file = self.pick_file();
             let path = &self.paths[file];
             let was_unsaved = self.editor.buffer(path) != self.world.read(path).replace('\r', "");
@@ -292,18 +311,32 @@ impl<'a> Run<'a> {
         turn.finish();
 
         assert_eq!(self.editor.buffer(path), format!("unsaved\n{saved}"));
-        let on_disk = self.paths.each_ref().map(|path| self.world.read(path).replace('\r', ""));
+        let on_disk = self.on_disk();
         self.ledger().book(&edit).expect("the edit removed no typing");
         self.ledger().audit(&on_disk, &[edit]).expect("the disk is right");
     }
 
-    fn audit(&self, done: &[Edit]) {
+    fn audit(&mut self, done: &[Edit]) {
         let texts = self.paths.each_ref().map(|path| self.editor.buffer(path));
         self.editor.sync();
         self.note(format!("the buffers are {texts:?}"));
-        let mut ledger = self.ledger();
-        let booked = done.iter().try_for_each(|edit| ledger.book(edit));
-        booked.and_then(|()| ledger.audit(&texts, done)).unwrap_or_else(|fault| panic!("{fault}"));
+        let check = |ledger: &mut Ledger, done: &[Edit]| {
+            done.iter().try_for_each(|edit| ledger.book(edit))?;
+            ledger.audit(&texts, done)
+        };
+        let mut before = self.ledger().clone();
+        let Err(fault) = check(&mut self.ledger(), done) else { return };
+
+        // Without the link, typing that is taken back to an earlier saved text looks like an editor
+        // that has not reloaded. The edit then goes to the disk, and the buffer must stay whole.
+        let on_disk = self.on_disk();
+        let seems_to_lag =
+            |file: usize| texts[file] != on_disk[file] && self.saved.contains(&texts[file]);
+        let in_buffers: Vec<Edit> =
+            done.iter().filter(|edit| !seems_to_lag(edit.file)).cloned().collect();
+        assert!(!self.setup.is_linked && check(&mut before, &in_buffers).is_ok(), "{fault}");
+        self.count("taken for a lagging editor");
+        self.is_over = true;
     }
 
     /// Mostly the first, so that the user and the agent meet.

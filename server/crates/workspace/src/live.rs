@@ -55,6 +55,9 @@ pub(crate) enum Route {
     Disk,
     /// The disk, though nothing can tell whether the file has unsaved edits, or reach them.
     DiskUnlinked,
+    /// The disk, because the editor shows an earlier saved text. It may instead be typing that
+    /// was taken back, which only the link could tell.
+    DiskBehindEditor,
     /// Nowhere: two editors show different texts.
     Ambiguous,
     /// Nowhere: buffer and disk have both changed, and cannot be merged.
@@ -291,7 +294,11 @@ impl Workspace {
     ) -> Standing {
         let saved = live.saved.clone().unwrap_or_default();
         let text = without_mark(buffer);
+        let is_guess = matches!(hint, Hint::None);
         let standing = self.with_history(path, |history| history.judge(&saved, text, hint));
+        if standing == Standing::Lags && is_guess && !matches!(live.route, Route::Ambiguous) {
+            live.route = Route::DiskBehindEditor;
+        }
         if matches!(standing, Standing::Agrees | Standing::Lags) {
             return standing;
         }

@@ -51,6 +51,11 @@ impl Workspace {
             (route, _) => {
                 if matches!(route, Route::DiskUnlinked) && path.zone() != Zone::Outside {
                     self.notify_once(HOW_TO_LINK);
+                } else if matches!(route, Route::DiskBehindEditor) {
+                    self.notify_once(format!(
+                        "Your editor shows an earlier saved text of `{path}`, so the edit goes to the disk. \
+                         Reload the file to see it."
+                    ));
                 }
                 self.write_to_disk(path, current, text).await
             }
