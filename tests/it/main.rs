@@ -11,6 +11,7 @@ mod edits;
 mod files;
 mod graph_cli;
 mod graph_edits;
+mod graph_current;
 mod graph_query;
 mod handshake;
 mod isolation;

@@ -19,7 +19,7 @@ pub(crate) fn run(_: &Arguments) -> anyhow::Result<()> {
             .ok()
     });
     let options = Options {
-        cache_dir: dirs.map(|dirs| dirs.cache()),
+        dirs,
         link_folder: Some(super::link_folder()),
         features: settings.unwrap_or_default().lsp,
     };

@@ -366,4 +366,6 @@ fn warn_unwatched(error: &notify::Error) {
 }
 
 #[cfg(test)]
+mod bounds;
+#[cfg(test)]
 mod tests;

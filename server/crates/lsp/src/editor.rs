@@ -3,9 +3,16 @@
 //! Each runs in a task of its own that nothing cancels: the caller must not wait on the editor,
 //! and tower-lsp panics when the reply to a dropped request arrives.
 
-use lsp_types::notification::{DidChangeWatchedFiles, Notification};
-use lsp_types::{MessageType, Registration, WorkspaceEdit};
+use cowrite_graph::Progress;
+use lsp_types::notification::{self, DidChangeWatchedFiles, Notification};
+use lsp_types::request::WorkDoneProgressCreate;
+use lsp_types::{
+    MessageType, ProgressParams, ProgressParamsValue, ProgressToken, Registration,
+    WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressCreateParams, WorkDoneProgressEnd,
+    WorkDoneProgressReport, WorkspaceEdit,
+};
 use serde_json::json;
+use tokio::sync::mpsc;
 use tower_lsp::Client;
 
 #[derive(Clone)]
@@ -28,6 +35,27 @@ impl Editor {
         tokio::spawn(async move {
             if let Err(error) = client.code_lens_refresh().await {
                 tracing::debug!("the editor did not refresh its lenses: {error}");
+            }
+        });
+    }
+
+    /// Shows each run of `steps`, from none done to all, as one piece of work.
+    pub(crate) fn show_progress(&self, mut steps: mpsc::UnboundedReceiver<Progress>) {
+        let client = self.client.clone();
+        tokio::spawn(async move {
+            let (mut runs, mut accepted) = (0, None);
+            while let Some(step) = steps.recv().await {
+                if step.done == 0 {
+                    runs += 1;
+                    let token = ProgressToken::String(format!("cowrite/index/{runs}"));
+                    let params = WorkDoneProgressCreateParams { token: token.clone() };
+                    let answer = client.send_request::<WorkDoneProgressCreate>(params).await;
+                    accepted = answer.ok().map(|()| token);
+                }
+                if let Some(token) = accepted.clone() {
+                    let params = ProgressParams { token, value: describe(step) };
+                    client.send_notification::<notification::Progress>(params).await;
+                }
             }
         });
     }
@@ -66,4 +94,17 @@ impl Editor {
             }
         });
     }
+}
+
+fn describe(Progress { done, total }: Progress) -> ProgressParamsValue {
+    let message = Some(format!("{done} of {total} files"));
+    let (percentage, cancellable) = (Some((done * 100 / total) as u32), None);
+    ProgressParamsValue::WorkDone(if done == 0 {
+        let title = "Indexing".into();
+        WorkDoneProgress::Begin(WorkDoneProgressBegin { title, cancellable, message, percentage })
+    } else if done < total {
+        WorkDoneProgress::Report(WorkDoneProgressReport { cancellable, message, percentage })
+    } else {
+        WorkDoneProgress::End(WorkDoneProgressEnd { message })
+    })
 }

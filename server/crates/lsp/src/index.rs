@@ -2,22 +2,26 @@
 //!
 //! Jobs run in the order sent, so a query waits for the build and sees every earlier change.
 //! Changes are only noted as they come, and applied when the queue is empty or a query needs them:
-//! a burst of keystrokes costs one parse. A panic costs the one job that caused it.
+//! a burst of keystrokes costs one parse. A change on disk is taken in unasked, after a pause.
+//! A panic costs the one job that caused it.
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::mpsc;
-use std::time::Instant;
+use std::sync::{Arc, Weak, mpsc};
+use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
-use cowrite_graph::{Graph, Options};
+use cowrite_config::{Dirs, Settings};
+use cowrite_graph::{Graph, OnProgress, Options};
 use ropey::Rope;
 
-/// After a scan for changes on disk, the next waits this many times as long as that one took.
+/// Lets a save or a branch switch end before the disk is read, unless a query comes first.
+const DISK_PAUSE: Duration = Duration::from_millis(50);
+/// Without a watcher, each query scans the disk, unless a scan takes longer than this.
+const QUICK_SCAN: Duration = Duration::from_millis(20);
+/// After a slower one, the next waits this many times as long as that one took.
 const SCAN_REST_FACTOR: u32 = 10;
-/// With more changed paths than this, as after a branch switch, the whole disk is scanned once.
-const MAX_SINGLE_REFRESHES: usize = 32;
 
 pub(crate) enum Job {
     /// Index these projects, and no others.
@@ -25,8 +29,10 @@ pub(crate) enum Job {
     /// A buffer's text, or `None` once it is closed.
     Buffer(PathBuf, Option<Rope>),
     ChangedOnDisk(Vec<PathBuf>),
-    /// The editor reports changes on disk from now on, so queries need not look for them.
+    /// The editor reports changes on disk from now on, so queries need not scan for them.
     TrustWatcher,
+    /// The graph's own watcher has news.
+    Woken,
     Query(Box<dyn FnOnce(&Graph) + Send>),
 }
 
@@ -39,18 +45,21 @@ pub(crate) enum Report {
 
 /// The thread ends when this is dropped.
 pub(crate) struct Index {
-    jobs: mpsc::Sender<Job>,
+    jobs: Arc<mpsc::Sender<Job>>,
 }
 
 impl Index {
+    /// With no `dirs`, there is no cache and there are no settings.
     pub(crate) fn spawn(
-        options: Options,
+        dirs: Option<Dirs>,
+        progress: OnProgress,
         report: impl Fn(Report) + Send + 'static,
     ) -> io::Result<Self> {
         let (jobs, queue) = mpsc::channel();
-        thread::Builder::new()
-            .name("index".into())
-            .spawn(move || Worker::new(options, Box::new(report)).run(&queue))?;
+        let jobs = Arc::new(jobs);
+        let own_jobs = Arc::downgrade(&jobs);
+        let run = move || Worker::new(dirs, progress, own_jobs, Box::new(report)).run(&queue);
+        thread::Builder::new().name("index".into()).spawn(run)?;
         Ok(Self { jobs })
     }
 
@@ -61,7 +70,9 @@ impl Index {
 }
 
 struct Worker {
+    dirs: Option<Dirs>,
     options: Options,
+    jobs: Weak<mpsc::Sender<Job>>,
     report: Box<dyn Fn(Report)>,
     roots: Vec<PathBuf>,
     /// None until built for the current roots.
@@ -69,34 +80,54 @@ struct Worker {
     buffers: HashMap<PathBuf, Rope>,
     stale_buffers: HashSet<PathBuf>,
     stale_files: HashSet<PathBuf>,
-    /// When a query may next scan the disk. None if the editor watches it for us.
-    next_scan: Option<Instant>,
+    editor_watches: bool,
+    /// When the disk may next be scanned.
+    next_scan: Instant,
+    /// When to take in the watcher's news.
+    refresh_due: Option<Instant>,
     reported_limits: HashSet<String>,
     has_answered: bool,
 }
 
 impl Worker {
-    fn new(options: Options, report: Box<dyn Fn(Report)>) -> Self {
+    fn new(
+        dirs: Option<Dirs>,
+        progress: OnProgress,
+        jobs: Weak<mpsc::Sender<Job>>,
+        report: Box<dyn Fn(Report)>,
+    ) -> Self {
+        let cache_dir = dirs.as_ref().map(Dirs::cache);
         Self {
-            options,
+            dirs,
+            options: Options { cache_dir, progress: Some(progress), ..Options::default() },
+            jobs,
             report,
             roots: Vec::new(),
             graph: None,
             buffers: HashMap::new(),
             stale_buffers: HashSet::new(),
             stale_files: HashSet::new(),
-            next_scan: Some(Instant::now()),
+            editor_watches: false,
+            next_scan: Instant::now(),
+            refresh_due: None,
             reported_limits: HashSet::new(),
             has_answered: false,
         }
     }
 
     fn run(mut self, queue: &mpsc::Receiver<Job>) {
-        while let Ok(first) = queue.recv() {
-            for job in [first].into_iter().chain(queue.try_iter()) {
+        loop {
+            let patience =
+                self.refresh_due.map(|due| due.saturating_duration_since(Instant::now()));
+            let first = match queue.recv_timeout(patience.unwrap_or(Duration::MAX)) {
+                Err(mpsc::RecvTimeoutError::Disconnected) => return,
+                received => received.ok(),
+            };
+            for job in first.into_iter().chain(queue.try_iter()) {
                 survive(|| self.take(job));
             }
-            survive(|| _ = self.catch_up(false));
+            let is_due = self.refresh_due.take_if(|due| *due <= Instant::now()).is_some();
+            survive(|| _ = self.catch_up(is_due));
         }
     }
 
@@ -112,9 +143,14 @@ impl Worker {
                 self.stale_buffers.insert(path);
             }
             Job::ChangedOnDisk(paths) => self.stale_files.extend(paths),
-            Job::TrustWatcher => self.next_scan = None,
+            Job::TrustWatcher => self.editor_watches = true,
+            Job::Woken => {
+                self.refresh_due.get_or_insert(self.next_scan.max(Instant::now() + DISK_PAUSE));
+            }
             Job::Query(query) => {
-                query(self.catch_up(self.next_scan.is_some_and(|due| due <= Instant::now())));
+                let is_cheap = self.graph.as_ref().is_some_and(Graph::is_watching);
+                let must_scan = !self.editor_watches && self.next_scan <= Instant::now();
+                query(self.catch_up(is_cheap || must_scan));
                 self.has_answered = true;
             }
         }
@@ -143,29 +179,47 @@ impl Worker {
     }
 
     fn build(&mut self) -> Graph {
-        let graph = Graph::build(&self.roots, &self.options);
+        self.read_settings();
+        let jobs = self.jobs.clone();
+        let wake = move || _ = jobs.upgrade().map(|jobs| jobs.send(Job::Woken));
+        let graph = Graph::watch(&self.roots, &self.options, wake);
         self.stale_files.clear();
         self.stale_buffers = self.buffers.keys().cloned().collect();
-        for limit in graph.limits() {
-            if self.reported_limits.insert(limit.clone()) {
-                (self.report)(Report::Limit(limit));
-            }
-        }
+        graph.limits().into_iter().for_each(|limit| self.report_once(limit));
         graph
     }
 
     /// Returns whether the graph changed.
     fn read_disk(&mut self, graph: &mut Graph, scan: bool) -> bool {
         let stale = mem::take(&mut self.stale_files);
-        if !scan && stale.len() <= MAX_SINGLE_REFRESHES {
+        if !scan {
             return graph.refresh_paths(stale);
         }
+        self.read_settings();
+        let mut changed = graph.set_exclude(&self.options.exclude) | graph.refresh_paths(stale);
         let started = Instant::now();
-        let changed = graph.refresh();
-        if let Some(due) = &mut self.next_scan {
-            *due = Instant::now() + started.elapsed() * SCAN_REST_FACTOR;
+        changed |= graph.refresh();
+        if !graph.is_watching() && started.elapsed() > QUICK_SCAN {
+            self.next_scan = Instant::now() + started.elapsed() * SCAN_REST_FACTOR;
         }
+        graph.limits().into_iter().for_each(|limit| self.report_once(limit));
         changed
+    }
+
+    /// While a settings file is broken, the patterns stay as they were.
+    fn read_settings(&mut self) {
+        let Some(dirs) = &self.dirs else { return };
+        let of_root = |root: &PathBuf| Settings::load(dirs, Some(root)).map(|it| it.graph.exclude);
+        match self.roots.iter().map(of_root).collect::<Result<Vec<_>, _>>() {
+            Ok(patterns) => self.options.exclude = patterns.concat(),
+            Err(error) => self.report_once(format!("`graph.exclude` cannot be read: {error}")),
+        }
+    }
+
+    fn report_once(&mut self, limit: String) {
+        if self.reported_limits.insert(limit.clone()) {
+            (self.report)(Report::Limit(limit));
+        }
     }
 }
 
@@ -182,7 +236,7 @@ mod tests {
 
     #[test]
     fn a_panic_costs_one_query() {
-        let index = Index::spawn(Options::default(), |_| {}).unwrap();
+        let index = Index::spawn(None, Arc::new(|_| {}), |_| {}).unwrap();
         let path = std::env::temp_dir().join("never-saved.py");
         index.send(Job::Buffer(path.clone(), Some("def kept(): pass\n".into())));
         index.send(Job::Query(Box::new(|_| panic!("a bug in a feature"))));

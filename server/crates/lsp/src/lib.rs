@@ -42,8 +42,8 @@ use crate::main_loop::MainLoop;
 /// What the server takes from its surroundings.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Where the graph keeps its cache. With none, every start parses the whole project.
-    pub cache_dir: Option<PathBuf>,
+    /// Where the settings and the graph's cache are. With none, every start parses all files.
+    pub dirs: Option<cowrite_config::Dirs>,
     /// Where to listen for agents. With none, they do not see unsaved buffers.
     pub link_folder: Option<PathBuf>,
     pub features: LspSettings,

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cowrite_graph::Graph;
+use cowrite_graph::{Graph, Progress};
 use lsp_types::{
     DidChangeTextDocumentParams, InitializeParams, TextDocumentItem, Url,
     WorkspaceClientCapabilities, WorkspaceFoldersChangeEvent,
@@ -53,6 +53,8 @@ pub(crate) enum Event {
 pub(crate) struct MainLoop {
     editor: Editor,
     index: Index,
+    /// Held until the editor may be called; dropped if it shows no progress.
+    progress: Option<mpsc::UnboundedReceiver<Progress>>,
     events: mpsc::UnboundedSender<Event>,
     state: EditorState,
     capabilities: WorkspaceClientCapabilities,
@@ -68,11 +70,13 @@ impl MainLoop {
         events: mpsc::UnboundedSender<Event>,
         options: Options,
     ) -> io::Result<Self> {
-        let options = cowrite_graph::Options { cache_dir: options.cache_dir, ..Default::default() };
-        let reports = events.clone();
+        let (reports, (steps, progress)) = (events.clone(), mpsc::unbounded_channel());
+        let on_progress = Arc::new(move |step| _ = steps.send(step));
+        let on_report = move |report| _ = reports.send(Event::Index(report));
         Ok(Self {
             editor,
-            index: Index::spawn(options, move |report| _ = reports.send(Event::Index(report)))?,
+            index: Index::spawn(options.dirs, on_progress, on_report)?,
+            progress: Some(progress),
             events,
             state: EditorState::default(),
             capabilities: WorkspaceClientCapabilities::default(),
@@ -104,9 +108,15 @@ impl MainLoop {
                 let name = params.client_info.map(|it| it.name);
                 let dialect = Dialect::of(name.as_deref());
                 self.introduction = Some(Introduction { name, pid: params.process_id, dialect });
+                let shows_progress =
+                    params.capabilities.window.and_then(|it| it.work_done_progress);
+                self.progress.take_if(|_| shows_progress != Some(true));
                 self.capabilities = params.capabilities.workspace.unwrap_or_default();
             }
-            Event::Initialized => self.watch_files(),
+            Event::Initialized => {
+                self.watch_files();
+                self.progress.take().into_iter().for_each(|steps| self.editor.show_progress(steps));
+            }
             Event::Opened(item) => self.open(item),
             Event::Changed(params) => self.change(params),
             Event::Saved(uri) => {
