@@ -355,7 +355,8 @@ impl Graph {
         self.index.manifests.extend(manifest.map(|manifest| (path.to_path_buf(), manifest)));
         let changed = is_source || layout_changed;
         if changed {
-            self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(layout_changed);
+            let edited = self.index.file(path).filter(|_| !layout_changed);
+            self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(edited);
         }
         changed
     }

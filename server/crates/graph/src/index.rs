@@ -11,9 +11,16 @@ use rustc_hash::FxHashMap;
 
 use crate::facts::{Def, DefId, FILE_SCOPE, Facts, Kind, Name, ScopeId};
 use crate::language::{Language, Manifest};
+use crate::reads::Reads;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FileId(u32);
+
+impl FileId {
+    pub(crate) fn reads(self) -> Reads {
+        Reads::of_file(self.0)
+    }
+}
 
 /// Identifies a definition until the graph next changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +33,8 @@ pub(crate) struct File {
     pub path: Arc<Path>,
     pub language: &'static Language,
     pub facts: Facts,
+    /// The types that it defines.
+    pub types: Vec<DefId>,
     /// Its language's prelude, which may be this very file.
     pub prelude: FileId,
     /// The namespace of its folder, if the language has those.
@@ -71,7 +80,12 @@ pub(crate) struct Index {
 impl std::ops::Index<FileId> for Index {
     type Output = File;
     fn index(&self, id: FileId) -> &File {
-        &self.files[id.0 as usize]
+        let file = &self.files[id.0 as usize];
+        // A prelude never changes, and is read so often that the files with its bit would suffer.
+        if file.prelude != id {
+            id.reads().note();
+        }
+        file
     }
 }
 
@@ -111,23 +125,31 @@ fn withdraw<Key: Eq + std::hash::Hash, T>(
 }
 
 impl Index {
-    /// Adds or replaces a file. Returns whether module specifiers may now name other modules.
+    /// Adds or replaces a file. Returns whether the layout changed: whether a specifier, a
+    /// namespace or a type may now lead to other files than before.
     pub(crate) fn insert(
         &mut self,
         path: &Path,
         language: &'static Language,
         facts: Facts,
     ) -> bool {
-        let modules = |facts: &Facts| -> Vec<Name> {
-            facts.defs.iter().filter(|def| def.kind == Kind::Module).map(|def| def.name).collect()
+        let layout = |facts: &Facts| {
+            let is_sought = |def: &&Def| matches!(def.kind, Kind::Module | Kind::Extension);
+            let defs: Vec<_> =
+                facts.defs.iter().filter(is_sought).map(|def| (def.kind, def.name)).collect();
+            (defs, facts.shared.iter().map(|part| part.1).collect::<Vec<_>>())
         };
         let layout_changed =
-            self.file(path).is_none_or(|old| modules(&self[old].facts) != modules(&facts));
+            self.file(path).is_none_or(|old| layout(&self[old].facts) != layout(&facts));
         let prelude = self.prelude(language);
         // A replaced file gets its own slot back.
         self.remove(path);
         let package = path.parent().filter(|_| language.folder_is_package).map(package_of);
-        let id = self.store(File { path: path.into(), language, facts, prelude, package });
+        let types = (0..facts.defs.len() as u32)
+            .map(DefId)
+            .filter(|&def| facts[def].kind.is_type())
+            .collect();
+        let id = self.store(File { path: path.into(), language, facts, types, prelude, package });
 
         let file = &self.files[id.0 as usize];
         self.by_path.insert(file.path.clone(), id);
@@ -209,7 +231,14 @@ impl Index {
         }
         let (facts, prelude) = (language.facts(language.prelude, extension), self.next_id());
         self.preludes.insert(extension, prelude);
-        self.store(File { path: Path::new("").into(), language, facts, prelude, package: None })
+        self.store(File {
+            path: Path::new("").into(),
+            language,
+            facts,
+            types: Vec::new(),
+            prelude,
+            package: None,
+        })
     }
 
     pub(crate) fn is_prelude(&self, file: FileId) -> bool {
@@ -263,15 +292,20 @@ impl Index {
 
     /// The files in which a name occurs, in no order.
     pub(crate) fn mentioning(&self, name: Name) -> &[FileId] {
+        Reads::ALL.note();
         self.mentions.get(&name).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn extensions_named(&self, name: Name) -> &[SymbolId] {
-        self.extensions.get(&name).map_or(&[], Vec::as_slice)
+        let extensions = self.extensions.get(&name).map_or(&[][..], Vec::as_slice);
+        extensions.iter().for_each(|symbol| symbol.file.reads().note());
+        extensions
     }
 
     pub(crate) fn namespace(&self, family: Name, name: Name) -> &[(FileId, ScopeId)] {
-        self.namespaces.get(&(family, name)).map_or(&[], Vec::as_slice)
+        let parts = self.namespaces.get(&(family, name)).map_or(&[][..], Vec::as_slice);
+        parts.iter().for_each(|part| part.0.reads().note());
+        parts
     }
 
     pub(crate) fn declares_module(&self, file: FileId, name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The knowledge graph: who defines what, and who uses it, with no toolchain.
 //!
 //! The graph stores no edges. Each file is reduced to *facts*, a pure function of its text, and one
-//! *resolver* binds references on demand. Its results are memoised and dropped on change, so an
+//! *resolver* binds references on demand. A result is kept until a file that it read changes, so an
 //! updated graph equals a rebuilt one. Start at [`Graph`].
 //!
 //! This crate is synchronous and knows neither editors nor models.
@@ -20,6 +20,7 @@ mod languages;
 mod links;
 mod position;
 mod query;
+mod reads;
 mod report;
 mod resolve;
 mod signature;

@@ -112,12 +112,7 @@ impl Graph {
         if !self.index.holds(symbol) {
             return References::default();
         }
-        let mut found = self.resolve(|resolver| find_references(&self.index, resolver, symbol));
-        for locations in [&mut found.resolved, &mut found.possible] {
-            locations.sort_unstable();
-            locations.dedup();
-        }
-        found
+        self.resolve(|resolver| find_references(&self.index, resolver, symbol))
     }
 
     /// The other places that declare or define the same thing, as a prototype and its function do.
@@ -161,22 +156,7 @@ impl Graph {
         if !self.index.holds(symbol) {
             return Vec::new();
         }
-        let (index, def) = (&self.index, &self.index[symbol]);
-        let candidates: Vec<_> = if def.kind.is_type() {
-            index
-                .files()
-                .flat_map(|file| listed(index, file))
-                .filter(|&other| index[other].kind.is_type())
-                .collect()
-        } else {
-            namesakes(index, def.name).collect()
-        };
-        self.describe_all(self.resolve(|resolver| {
-            candidates
-                .into_iter()
-                .filter(|&other| resolver.overridden(other).contains(&symbol))
-                .collect::<Vec<_>>()
-        }))
+        self.describe_all(self.resolve(|resolver| resolver.heirs(symbol)))
     }
 
     fn dependencies_within(&self, file: FileId, extent: Span) -> Dependencies {
@@ -283,32 +263,37 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
     let definitions = resolver.definitions(symbol);
     let is_meant = |symbols: &[SymbolId]| symbols.iter().any(|one| definitions.contains(one));
     while let Some(name) = pending.pop() {
-        let files =
-            if is_local { std::slice::from_ref(&symbol.file) } else { index.mentioning(name) };
-        for &file in
-            files.iter().filter(|&&file| index[file].language.family == home.language.family)
-        {
+        let uses = match is_local {
+            true => resolver.uses_in(&[symbol.file], name),
+            false => resolver.uses_of(home.language.family, name),
+        };
+        for &(file, id, ref verdict) in uses.iter() {
             let facts = &index[file].facts;
-            for &id in facts.references_named(name) {
-                let reference = &facts[id];
-                let list = match resolver.verdict(file, id) {
-                    Verdict::Resolved(symbols) if is_meant(&symbols) => {
-                        pending.extend(facts.new_names_of(id).filter(|&name| seen.insert(name)));
-                        &mut found.resolved
-                    }
-                    Verdict::Ambiguous(symbols) if is_meant(&symbols) => &mut found.possible,
-                    Verdict::Unresolved
-                        if name == def.name && !is_local && reference.spaces.has(def.spaces) =>
-                    {
-                        &mut found.possible
-                    }
-                    _ => continue,
-                };
-                if !reference.span.is_empty() && (file, reference.span) != (symbol.file, def.span) {
-                    list.push(locate(index, file, reference.span));
+            let reference = &facts[id];
+            let list = match verdict {
+                Verdict::Resolved(symbols) if is_meant(symbols) => {
+                    pending.extend(facts.new_names_of(id).filter(|&name| seen.insert(name)));
+                    &mut found.resolved
                 }
+                Verdict::Ambiguous(symbols) if is_meant(symbols) => &mut found.possible,
+                Verdict::Unresolved
+                    if name == def.name && !is_local && reference.spaces.has(def.spaces) =>
+                {
+                    &mut found.possible
+                }
+                _ => continue,
+            };
+            if !reference.span.is_empty() && (file, reference.span) != (symbol.file, def.span) {
+                list.push(locate(index, file, reference.span));
             }
         }
+    }
+    for locations in [&mut found.resolved, &mut found.possible] {
+        // The uses of one name come sorted, and comparing paths is slow.
+        if seen.len() > 1 {
+            locations.sort();
+        }
+        locations.dedup_by(|one, other| one.range == other.range && one.path == other.path);
     }
     found
 }

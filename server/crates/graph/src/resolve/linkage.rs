@@ -10,6 +10,7 @@ use super::ty::{Entity, Module, Sought, Ty};
 use super::{FUEL, Resolver};
 use crate::facts::{Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces};
 use crate::index::{FileId, SymbolId};
+use crate::reads::Reads;
 
 type Files = Arc<FxHashSet<FileId>>;
 
@@ -54,6 +55,7 @@ impl Resolver<'_> {
     }
 
     fn included(&mut self, file: FileId) -> Files {
+        Reads::ALL.note();
         if let Some(known) = self.memo.units.included.get(&file) {
             return known.clone();
         }
@@ -63,6 +65,7 @@ impl Resolver<'_> {
     }
 
     fn companions(&mut self, file: FileId) -> Files {
+        Reads::ALL.note();
         if let Some(known) = self.memo.units.companions.get(&file) {
             return known.clone();
         }

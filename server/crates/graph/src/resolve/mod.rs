@@ -16,6 +16,7 @@ mod members;
 mod method_sets;
 mod names;
 mod scoped_extensions;
+mod reverse;
 mod ty;
 
 use std::hash::Hash;
@@ -28,6 +29,7 @@ use self::ty::{Entity, Module, Sought, Ty};
 use crate::facts::{ExprId, Facts, Flags, Name, RefId, UNKNOWN};
 use crate::index::{FileId, Index, SymbolId};
 use crate::language::Language;
+use crate::reads::Reads;
 
 const MAX_DEPTH: u32 = 600;
 /// The steps that binding one reference may take.
@@ -47,7 +49,7 @@ pub(crate) enum Verdict {
 enum Slot<Value> {
     /// Being computed at this depth.
     Pending(u32),
-    Done(Value),
+    Done(Value, Reads),
 }
 
 type Table<Key, Value> = FxHashMap<Key, Slot<Value>>;
@@ -63,15 +65,30 @@ pub(crate) struct Memo {
     units: linkage::Units,
     ancestries: Table<SymbolId, Arc<[Layer]>>,
     satisfied: Option<method_sets::Satisfied>,
-    /// By file and specifier. The one table that outlives an edit inside a file.
+    overridden: Table<SymbolId, Arc<[SymbolId]>>,
+    reverse: reverse::Tables,
+    /// By file and specifier. It depends on the layout alone.
     modules: FxHashMap<(FileId, Name), Ty>,
 }
 
 impl Memo {
-    pub(crate) fn forget(&mut self, layout_changed: bool) {
-        let modules =
-            if layout_changed { FxHashMap::default() } else { std::mem::take(&mut self.modules) };
-        *self = Self { modules, ..Self::default() };
+    /// Drops what an edit inside one file may have changed; with no file, everything.
+    ///
+    /// A field that is not kept here is emptied, and whatever reads it inside
+    /// [`Resolver::memoised`] must note [`Reads::ALL`].
+    pub(crate) fn forget(&mut self, edited: Option<FileId>) {
+        fn unaffected<Key, Value>(mut table: Table<Key, Value>, file: FileId) -> Table<Key, Value> {
+            table.retain(|_, slot| matches!(slot, Slot::Done(_, it) if !it.overlaps(file.reads())));
+            table
+        }
+        let old = std::mem::take(self);
+        let Some(file) = edited else { return };
+        self.references = unaffected(old.references, file);
+        self.values = unaffected(old.values, file);
+        self.module_members = unaffected(old.module_members, file);
+        self.ancestries = unaffected(old.ancestries, file);
+        self.overridden = unaffected(old.overridden, file);
+        self.modules = old.modules;
     }
 }
 
@@ -215,7 +232,10 @@ impl<'graph> Resolver<'graph> {
         compute: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
         match table(self.memo).get(&key) {
-            Some(Slot::Done(value)) => return value.clone(),
+            Some(Slot::Done(value, reads)) => {
+                reads.note();
+                return value.clone();
+            }
             Some(&Slot::Pending(depth)) => {
                 self.leans_on = self.leans_on.min(depth);
                 return Value::default();
@@ -225,9 +245,9 @@ impl<'graph> Resolver<'graph> {
         let depth = self.depth + 1;
         table(self.memo).insert(key.clone(), Slot::Pending(depth));
         let outer = std::mem::replace(&mut self.leans_on, u32::MAX);
-        let value = self.nested(compute);
+        let (value, reads) = Reads::during(|| self.nested(compute));
         if self.leans_on >= depth {
-            table(self.memo).insert(key, Slot::Done(value.clone()));
+            table(self.memo).insert(key, Slot::Done(value.clone(), reads));
             self.leans_on = outer;
         } else {
             table(self.memo).remove(&key);
