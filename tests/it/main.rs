@@ -12,6 +12,7 @@ mod files;
 mod graph_cli;
 mod graph_edits;
 mod graph_current;
+mod graph_edits;
 mod graph_query;
 mod handshake;
 mod isolation;

@@ -32,7 +32,8 @@ impl Graph {
         let known = constructors.iter().flat_map(|one| self.references(one.id).resolved);
         let known: FxHashSet<_> = known.map(|at| line(&at)).collect();
         let mut constructions = self.references(class).resolved;
-        constructions.retain(|at| !known.contains(&line(at)) && self.use_at(at) == Use::Call);
+        let name = self.index[class].name;
+        constructions.retain(|at| !known.contains(&line(at)) && self.is_call(at, name));
         let list = if constructors.len() > 1 { &mut found.possible } else { &mut found.resolved };
         list.extend(constructions);
         list.sort_unstable();
@@ -88,6 +89,17 @@ impl Graph {
                 range: file.facts.lines.range(def.span),
             })
             .collect()
+    }
+
+    /// Quicker than [`Graph::use_at`], since the reference most likely has this name.
+    fn is_call(&self, location: &Location, name: Name) -> bool {
+        let named = self.index.file(&location.path).and_then(|file| {
+            let (facts, start) = (&self.index[file].facts, location.range.start);
+            let offset = facts.lines.offset(start.line, start.column)?;
+            let mut named = facts.references_named(name).iter().map(|&id| &facts[id]);
+            named.find(|reference| reference.span.contains(offset))
+        });
+        named.map_or_else(|| self.use_at(location) == Use::Call, |it| it.call != UNKNOWN)
     }
 
     fn reference_at(&self, location: &Location) -> Option<(&Facts, RefId)> {

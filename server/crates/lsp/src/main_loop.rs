@@ -134,7 +134,7 @@ impl MainLoop {
             Event::WatcherAccepted => self.index.send(Job::TrustWatcher),
             Event::Query(query) => {
                 let editor = self.state.clone();
-                self.index.send(Job::Query(Box::new(|graph| query(&Snapshot { graph, editor }))));
+                self.index.send(Job::Query(Box::new(|graph| query(&Snapshot::new(graph, editor)))));
             }
             Event::View(reply) => {
                 if let Some(introduction) = self.introduction.clone() {

@@ -1,5 +1,8 @@
 //! What a feature sees: the graph and the editor's state, as they were when its request arrived.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,9 +25,15 @@ pub(crate) struct EditorState {
 pub(crate) struct Snapshot<'a> {
     pub(crate) graph: &'a Graph,
     pub(crate) editor: EditorState,
+    /// By path. The lenses of one file can name thousands of places, in far fewer files.
+    uris: RefCell<HashMap<OsString, Url>>,
 }
 
-impl Snapshot<'_> {
+impl<'a> Snapshot<'a> {
+    pub(crate) fn new(graph: &'a Graph, editor: EditorState) -> Self {
+        Self { graph, editor, uris: RefCell::default() }
+    }
+
     /// The graph's name for the file at `uri`.
     pub(crate) fn path(&self, uri: &Url) -> Option<PathBuf> {
         match self.editor.documents.get(uri) {
@@ -44,10 +53,12 @@ impl Snapshot<'_> {
 
     /// `location` in the editor's spelling and encoding.
     pub(crate) fn location(&self, location: &graph::Location) -> Option<Location> {
-        let uri = match self.editor.documents.at(&location.path) {
-            Some(document) => document.uri.clone(),
-            None => self.editor.folders.uri(&location.path)?,
-        };
+        let (mut uris, path) = (self.uris.borrow_mut(), &location.path);
+        if !uris.contains_key(path.as_os_str()) {
+            let open = self.editor.documents.at(path).map(|document| document.uri.clone());
+            uris.insert(path.as_os_str().into(), open.or_else(|| self.editor.folders.uri(path))?);
+        }
+        let uri = uris.get(path.as_os_str())?.clone();
         Some(Location::new(uri, self.editor.encoding.range(&location.range)))
     }
 
