@@ -164,7 +164,7 @@ pub(crate) fn list(roots: &[PathBuf], exclude: &[String], scope: &Scope) -> List
             scope.meets(path)
                 && !FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
                 && !excluded.matched(path, is_folder).is_ignore()
-                && !(is_folder && path.join(CACHE_TAG).exists())
+                && (!is_folder || !path.join(CACHE_TAG).exists())
         });
         for (seen, entry) in walk.build().flatten().enumerate() {
             if seen >= MAX_ENTRIES || listing.files.len() >= MAX_FILES {

@@ -13,6 +13,7 @@ use super::ty::Ty;
 use super::{FUEL, Resolver};
 use crate::facts::{DefId, Kind, Name, UNKNOWN};
 use crate::index::SymbolId;
+use crate::reads::Reads;
 
 /// For a type, the interfaces that it satisfies; for a method, the interface methods that it meets.
 pub(super) type Satisfied = FxHashMap<SymbolId, Vec<SymbolId>>;
@@ -38,6 +39,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn satisfied(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
+        Reads::ALL.note();
         let table = self.memo.satisfied.take().unwrap_or_else(|| self.match_method_sets());
         self.memo.satisfied.insert(table).get(&symbol).cloned().unwrap_or_default()
     }
