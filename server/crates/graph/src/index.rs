@@ -33,8 +33,6 @@ pub(crate) struct File {
     pub path: Arc<Path>,
     pub language: &'static Language,
     pub facts: Facts,
-    /// The types that it defines.
-    pub types: Vec<DefId>,
     /// Its language's prelude, which may be this very file.
     pub prelude: FileId,
     /// The namespace of its folder, if the language has those.
@@ -145,11 +143,7 @@ impl Index {
         // A replaced file gets its own slot back.
         self.remove(path);
         let package = path.parent().filter(|_| language.folder_is_package).map(package_of);
-        let types = (0..facts.defs.len() as u32)
-            .map(DefId)
-            .filter(|&def| facts[def].kind.is_type())
-            .collect();
-        let id = self.store(File { path: path.into(), language, facts, types, prelude, package });
+        let id = self.store(File { path: path.into(), language, facts, prelude, package });
 
         let file = &self.files[id.0 as usize];
         self.by_path.insert(file.path.clone(), id);
@@ -231,14 +225,7 @@ impl Index {
         }
         let (facts, prelude) = (language.facts(language.prelude, extension), self.next_id());
         self.preludes.insert(extension, prelude);
-        self.store(File {
-            path: Path::new("").into(),
-            language,
-            facts,
-            types: Vec::new(),
-            prelude,
-            package: None,
-        })
+        self.store(File { path: Path::new("").into(), language, facts, prelude, package: None })
     }
 
     pub(crate) fn is_prelude(&self, file: FileId) -> bool {

@@ -264,10 +264,10 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
     let is_meant = |symbols: &[SymbolId]| symbols.iter().any(|one| definitions.contains(one));
     while let Some(name) = pending.pop() {
         let uses = match is_local {
-            true => resolver.uses_in(&[symbol.file], name),
+            true => Arc::from([resolver.uses_in(symbol.file, name)]),
             false => resolver.uses_of(home.language.family, name),
         };
-        for &(file, id, ref verdict) in uses.iter() {
+        for &(file, id, ref verdict) in uses.iter().flat_map(|part| part.iter()) {
             let facts = &index[file].facts;
             let reference = &facts[id];
             let list = match verdict {

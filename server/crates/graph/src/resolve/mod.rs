@@ -65,7 +65,8 @@ pub(crate) struct Memo {
     units: linkage::Units,
     ancestries: Table<SymbolId, Arc<[Layer]>>,
     satisfied: Option<method_sets::Satisfied>,
-    overridden: Table<SymbolId, Arc<[SymbolId]>>,
+    uses: Table<(FileId, Name), reverse::Uses>,
+    overrides: Table<(FileId, Option<Name>), reverse::Overrides>,
     reverse: reverse::Tables,
     /// By file and specifier. It depends on the layout alone.
     modules: FxHashMap<(FileId, Name), Ty>,
@@ -87,7 +88,8 @@ impl Memo {
         self.values = unaffected(old.values, file);
         self.module_members = unaffected(old.module_members, file);
         self.ancestries = unaffected(old.ancestries, file);
-        self.overridden = unaffected(old.overridden, file);
+        self.uses = unaffected(old.uses, file);
+        self.overrides = unaffected(old.overrides, file);
         self.modules = old.modules;
     }
 }

@@ -1,7 +1,8 @@
 //! Who uses a name, and who overrides a definition: the resolver's answers, turned around.
 //!
 //! The definitions of one file share many names, so their lenses ask for the same tables again and
-//! again. These last until the next change.
+//! again. These last until the next change, and are put together from parts, one for each file,
+//! that last until a file that they read changes.
 
 use std::sync::Arc;
 
@@ -11,58 +12,57 @@ use super::{FUEL, Resolver, Verdict};
 use crate::facts::{Name, RefId};
 use crate::index::{FileId, SymbolId};
 
-/// In the order of their locations, and without the external ones.
-type Uses = Arc<[(FileId, RefId, Verdict)]>;
+/// Those of one name in one file, in source order, without the external ones.
+pub(super) type Uses = Arc<[(FileId, RefId, Verdict)]>;
+/// Pairs of a definition in one file and what it overrides.
+pub(super) type Overrides = Arc<[(SymbolId, SymbolId)]>;
 
 #[derive(Default)]
 pub(super) struct Tables {
     /// By family and name.
-    uses: FxHashMap<(Name, Name), Uses>,
+    uses: FxHashMap<(Name, Name), Arc<[Uses]>>,
     /// By the name of the members, or none for types; then by what they override.
     heirs: FxHashMap<Option<Name>, FxHashMap<SymbolId, Vec<SymbolId>>>,
 }
 
 impl Resolver<'_> {
-    /// The references with this name in one family of languages.
-    pub(crate) fn uses_of(&mut self, family: Name, name: Name) -> Uses {
+    /// The references with this name in one family of languages, in the order of their paths.
+    pub(crate) fn uses_of(&mut self, family: Name, name: Name) -> Arc<[Uses]> {
         if let Some(uses) = self.memo.reverse.uses.get(&(family, name)) {
             return uses.clone();
         }
         let index = self.index;
-        let mut files = index.mentioning(name).to_vec();
-        files.retain(|&file| {
-            index[file].language.family == family
-                && !index[file].facts.references_named(name).is_empty()
-        });
-        files.sort_unstable_by_key(|&file| &index[file].path);
-        let uses = self.uses_in(&files, name);
-        self.memo.reverse.uses.insert((family, name), uses.clone());
-        uses
+        let files =
+            index.mentioning(name).iter().filter(|&&it| index[it].language.family == family);
+        let parts = files.map(|&file| self.uses_in(file, name));
+        let mut parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+        parts.sort_by_key(|part| &index[part[0].0].path);
+        self.memo.reverse.uses.entry((family, name)).or_insert(parts.into()).clone()
     }
 
-    /// As [`Resolver::uses_of`], in just these files, which are sorted.
-    pub(crate) fn uses_in(&mut self, files: &[FileId], name: Name) -> Uses {
-        let mut uses = Vec::new();
-        for &file in files {
-            let (facts, first) = (self.facts(file), uses.len());
-            let verdicts =
-                facts.references_named(name).iter().map(|&id| (file, id, self.verdict(file, id)));
-            uses.extend(verdicts.filter(|(.., verdict)| !matches!(verdict, Verdict::External)));
-            uses[first..].sort_by_key(|&(_, id, _)| (facts[id].span.start, facts[id].span.end));
-        }
-        uses.into()
+    pub(crate) fn uses_in(&mut self, file: FileId, name: Name) -> Uses {
+        let compute = |this: &mut Self| {
+            let facts = this.facts(file);
+            let named = facts.references_named(name).iter();
+            let mut uses: Vec<_> = named.map(|&id| (file, id, this.verdict(file, id))).collect();
+            uses.retain(|(.., verdict)| !matches!(verdict, Verdict::External));
+            uses.sort_by_key(|&(_, id, _)| (facts[id].span.start, facts[id].span.end));
+            uses.into()
+        };
+        self.fuel = FUEL;
+        self.memoised(|memo| &mut memo.uses, (file, name), compute)
     }
 
     /// The listed definitions that [override](Resolver::overridden) `symbol`.
     pub(crate) fn heirs(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
-        let def = &self.index[symbol];
+        let (index, def) = (self.index, &self.index[symbol]);
         let name = (!def.kind.is_type()).then_some(def.name);
         if !self.memo.reverse.heirs.contains_key(&name) {
+            let files =
+                name.map_or_else(|| index.files().collect(), |it| index.mentioning(it).to_vec());
             let mut heirs = FxHashMap::<_, Vec<_>>::default();
-            for heir in self.possible_heirs(name) {
-                self.fuel = FUEL;
-                let compute = |this: &mut Self| this.overridden(heir).into();
-                for &above in self.memoised(|memo| &mut memo.overridden, heir, compute).iter() {
+            for file in files {
+                for &(heir, above) in self.overrides_in(file, name).iter() {
                     heirs.entry(above).or_default().push(heir);
                 }
             }
@@ -72,16 +72,20 @@ impl Resolver<'_> {
         self.memo.reverse.heirs[&name].get(&symbol).cloned().unwrap_or_default()
     }
 
-    fn possible_heirs(&self, name: Option<Name>) -> Vec<SymbolId> {
-        let index = self.index;
-        let in_file = |file: FileId| {
-            let defs = name.map_or(&*index[file].types, |name| index[file].facts.defs_named(name));
-            let listed = defs.iter().filter(move |&&def| index[file].facts.is_listed(def));
-            listed.map(move |&def| SymbolId { file, def })
+    /// Of the file's members with this name; with none, of its types.
+    fn overrides_in(&mut self, file: FileId, name: Option<Name>) -> Overrides {
+        let compute = |this: &mut Self| {
+            let (facts, mut pairs) = (this.facts(file), Vec::new());
+            let defs = name.map_or(&*facts.defs_by_name, |name| facts.defs_named(name));
+            for &def in defs {
+                if (name.is_some() || facts[def].kind.is_type()) && facts.is_listed(def) {
+                    let heir = SymbolId { file, def };
+                    pairs.extend(this.overridden(heir).into_iter().map(|above| (heir, above)));
+                }
+            }
+            pairs.into()
         };
-        match name {
-            Some(name) => index.mentioning(name).iter().copied().flat_map(in_file).collect(),
-            None => index.files().flat_map(in_file).collect(),
-        }
+        self.fuel = FUEL;
+        self.memoised(|memo| &mut memo.overrides, (file, name), compute)
     }
 }
