@@ -15,8 +15,8 @@ mod linkage;
 mod members;
 mod method_sets;
 mod names;
-mod scoped_extensions;
 mod reverse;
+mod scoped_extensions;
 mod ty;
 
 use std::hash::Hash;
