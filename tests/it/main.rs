@@ -12,7 +12,6 @@ mod files;
 mod graph_cli;
 mod graph_current;
 mod graph_edits;
-mod graph_edits;
 mod graph_query;
 mod handshake;
 mod isolation;
