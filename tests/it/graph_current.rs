@@ -15,7 +15,7 @@ fn shop() -> World {
 /// The files that use `total`.
 fn users(client: &mut LspClient) -> Vec<String> {
     let references = client.references("prices.py", (0, 4));
-    references.iter().map(|place| place.split(':').next().unwrap().to_owned()).collect()
+    references.iter().map(|place| place.split(':').next().expect("a path").to_owned()).collect()
 }
 
 #[test]
