@@ -28,6 +28,7 @@ mod patches;
 mod projects;
 mod providers;
 mod real_model;
+mod rules;
 mod saved_files;
 mod session_log;
 mod sessions;

@@ -197,11 +197,8 @@ impl Policy<'_> {
         });
         let allow = commands.allow.iter().chain(saved).cloned().collect();
         let rules = Rules { allow, ask: commands.ask.clone(), deny: commands.deny.clone() };
-        cowrite_shell::judge(line, &rules, &|argument| {
-            let path = if argument.starts_with('~') { argument.into() } else { cwd.join(argument) };
-            self.project
-                .resolve(&path.to_string_lossy())
-                .map_or(Access::Outside, |path| self.access(&path))
+        cowrite_shell::judge(line, &rules, cwd, &|path| {
+            self.project.resolve(path).map_or(Access::Outside, |path| self.access(&path))
         })
     }
 
