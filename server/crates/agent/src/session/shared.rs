@@ -212,7 +212,7 @@ impl Shared {
             Always::Grants(grants) => {
                 for error in grants.into_iter().filter_map(|grant| self.rights().grant(grant).err())
                 {
-                    self.workspace.notify_once(&error.to_string());
+                    self.workspace.notify_once(error.to_string());
                 }
             }
         }
@@ -225,7 +225,7 @@ impl Shared {
         rights.no_sandbox = found.as_ref().err().cloned();
         let backend = found.ok()?;
         if backend.is_weaker() {
-            self.workspace.notify_once(&backend.to_string());
+            self.workspace.notify_once(backend.to_string());
         }
         Some(rights.confinement(self.workspace.project(), self.recorder.host.link().folder()))
     }
