@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use crate::facts::{Facts, Kind, Name, RefId, ScopeKind, UNKNOWN};
+use crate::facts::{DefId, Facts, Kind, Name, RefId, ScopeKind, UNKNOWN};
 use crate::{Definition, Graph, Location, Range, References, SymbolId};
 
 /// What a reference does with its symbol.
@@ -22,14 +22,24 @@ impl Graph {
     /// only possible if the class has several constructors.
     pub fn uses(&self, definition: &Definition) -> References {
         let mut found = self.references(definition.id);
-        let (Kind::Constructor, Some(class)) = (definition.kind, definition.parent) else {
+        let class = definition.parent.filter(|_| self.index.holds(definition.id));
+        let (Kind::Constructor, Some(class)) = (definition.kind, class) else {
             return found;
         };
-        let mut constructors = self.definitions(&definition.location.path);
-        constructors.retain(|other| other.kind == Kind::Constructor && other.parent == Some(class));
+        let (file, scope) = (definition.id.file, self.index[definition.id].scope);
+        let facts = &self.index[file].facts;
+        let constructors: Vec<_> = (0..facts.defs.len() as u32)
+            .map(DefId)
+            .filter(|&def| {
+                facts[def].kind == Kind::Constructor
+                    && facts[def].scope == scope
+                    && facts.is_listed(def)
+            })
+            .collect();
         // Some languages tell which constructor each construction calls, on a token beside it.
         let line = |at: &Location| (at.path.clone(), at.range.start.line);
-        let known = constructors.iter().flat_map(|one| self.references(one.id).resolved);
+        let known =
+            constructors.iter().flat_map(|&def| self.references(SymbolId { file, def }).resolved);
         let known: FxHashSet<_> = known.map(|at| line(&at)).collect();
         let mut constructions = self.references(class).resolved;
         let name = self.index[class].name;

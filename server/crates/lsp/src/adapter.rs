@@ -17,6 +17,8 @@ use crate::main_loop::Event;
 use crate::snapshot::Snapshot;
 use crate::{capabilities, features};
 
+pub(crate) const CODE_LENS: &str = "textDocument/codeLens";
+
 pub(crate) struct Adapter {
     events: mpsc::UnboundedSender<Event>,
     client: Client,
@@ -46,6 +48,11 @@ impl Adapter {
 
     pub(crate) fn client(&self) -> &Client {
         &self.client
+    }
+
+    /// Takes the place of the usual handler. The transport sends its text as the result itself.
+    pub(crate) async fn code_lenses_as_text(&self, params: CodeLensParams) -> Result<String> {
+        self.query(features::code_lenses, (params, self.agreed().features)).await
     }
 
     fn enqueue(&self, event: Event) {
@@ -121,10 +128,6 @@ impl LanguageServer for Adapter {
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         self.enqueue(Event::FoldersChanged(params.event));
-    }
-
-    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.query(features::code_lenses, (params, self.agreed().features)).await.map(Some)
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {

@@ -34,7 +34,7 @@ use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 use tower_lsp::LspService;
 
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, CODE_LENS};
 use crate::editor::Editor;
 use crate::link::LinkServer;
 use crate::main_loop::MainLoop;
@@ -63,7 +63,9 @@ pub async fn serve(mut options: Options) -> io::Result<Ending> {
     let (input, backlog) = input::open();
     let (events, inbox) = mpsc::unbounded_channel();
     let (service, socket) =
-        LspService::new(|client| Adapter::new(events.clone(), client, options.features));
+        LspService::build(|client| Adapter::new(events.clone(), client, options.features))
+            .custom_method(CODE_LENS, Adapter::code_lenses_as_text)
+            .finish();
     let editor = Editor::new(service.inner().client().clone());
     let link = LinkServer::new(editor.clone(), events.clone(), backlog);
     let listener = listen(options.link_folder.take()).await;

@@ -18,7 +18,7 @@ use tower_lsp::{ClientSocket, LspService};
 use tower_service::Service;
 
 use crate::Ending;
-use crate::adapter::{Adapter, internal_error};
+use crate::adapter::{Adapter, CODE_LENS, internal_error};
 use crate::capabilities::promote_experimental;
 use crate::framing::{self, Frame};
 
@@ -58,7 +58,7 @@ pub(crate) async fn run(
             }
             // Fails only after `exit`.
             Incoming::Response(response) => _ = answers_from_editor.send(response).await,
-            Incoming::Invalid(reply) => _ = replies.send(reply),
+            Incoming::Invalid(reply) => _ = replies.send(json!(reply).to_string()),
         }
     };
 
@@ -73,7 +73,7 @@ pub(crate) async fn run(
 async fn dispatch(
     service: &mut LspService<Adapter>,
     call: Request,
-    replies: &mpsc::UnboundedSender<Response>,
+    replies: &mpsc::UnboundedSender<String>,
 ) {
     let (id, method) = (call.id().cloned(), call.method().to_owned());
     if future::poll_fn(|context| service.poll_ready(context)).await.is_err() {
@@ -93,10 +93,19 @@ async fn dispatch(
             (Ok(_), Some(id)) => Response::from_error(id, Error::method_not_found()),
             (Err(_), Some(id)) => Response::from_error(id, internal_error(&method)),
         };
-        _ = replies.send(response);
+        _ = replies.send(body(&response, &method));
     });
     if futures::poll!(&mut answer).is_pending() {
         tokio::spawn(answer);
+    }
+}
+
+fn body(response: &Response, method: &str) -> String {
+    match response.result() {
+        Some(Value::String(text)) if method == CODE_LENS => {
+            format!(r#"{{"jsonrpc":"2.0","result":{text},"id":{}}}"#, json!(response.id()))
+        }
+        _ => serde_json::to_string(response).unwrap_or_default(),
     }
 }
 
@@ -135,7 +144,7 @@ fn normalize_empty_params(call: &mut Value) {
 /// Writes replies and the server's own calls, until no more replies can come.
 async fn write_all(
     mut output: impl AsyncWrite + Unpin,
-    mut replies: mpsc::UnboundedReceiver<Response>,
+    mut replies: mpsc::UnboundedReceiver<String>,
     calls: impl stream::Stream<Item = Request> + Unpin,
 ) -> io::Result<()> {
     let mut calls = calls.fuse();
@@ -144,7 +153,7 @@ async fn write_all(
             // Replies first: nothing may precede the answer to `initialize`.
             biased;
             reply = replies.recv() => match reply {
-                Some(reply) => serde_json::to_string(&reply)?,
+                Some(reply) => reply,
                 None => return Ok(()),
             },
             Some(call) = calls.next() => serde_json::to_string(&without_null_params(call))?,

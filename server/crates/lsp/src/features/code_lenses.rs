@@ -2,29 +2,51 @@
 
 use cowrite_config::LspSettings;
 use cowrite_graph::{Kind, References};
-use lsp_types::{CodeLens, CodeLensParams, Command};
-use serde_json::json;
+use lsp_types::{CodeLensParams, Location, Position, Range, Url};
+use serde::Serialize;
 
 use crate::snapshot::Snapshot;
 
 /// VS Code's command, which Zed and LSP4IJ also carry out themselves.
 const SHOW_REFERENCES: &str = "editor.action.showReferences";
 
+/// `lsp_types::CodeLens`, with its arguments typed.
+#[derive(Serialize)]
+struct Lens<'a> {
+    range: Range,
+    command: Command<'a>,
+}
+
+#[derive(Serialize)]
+struct Command<'a> {
+    title: String,
+    command: &'static str,
+    arguments: (&'a Url, Position, Vec<Location>),
+}
+
+/// The lenses as JSON text. They can name thousands of places, and a tree of JSON values for those
+/// would cost more than finding them.
 pub(crate) fn code_lenses(
     snapshot: &Snapshot<'_>,
     (params, features): (CodeLensParams, LspSettings),
-) -> Vec<CodeLens> {
-    let uri = params.text_document.uri;
-    let Some(path) = snapshot.path(&uri) else { return Vec::new() };
+) -> String {
+    let lenses = lenses(snapshot, &params.text_document.uri, features);
+    serde_json::to_string(&lenses).unwrap_or_else(|_| "null".into())
+}
+
+fn lenses<'a>(snapshot: &Snapshot<'_>, uri: &'a Url, features: LspSettings) -> Vec<Lens<'a>> {
+    let Some(path) = snapshot.path(uri) else { return Vec::new() };
     let mut lenses = Vec::new();
     let definitions = snapshot.graph.definitions(&path).into_iter();
     for definition in definitions.filter(|definition| definition.kind != Kind::Key) {
         let range = snapshot.editor.encoding.range(&definition.location.range);
         let mut add = |title: String, places: &[cowrite_graph::Location]| {
             let locations: Vec<_> = places.iter().filter_map(|it| snapshot.location(it)).collect();
-            let arguments = Some(vec![json!(uri), json!(range.start), json!(locations)]);
-            let command = Command { title, command: SHOW_REFERENCES.into(), arguments };
-            lenses.push(CodeLens { range, command: Some(command), data: None });
+            let arguments = (uri, range.start, locations);
+            lenses.push(Lens {
+                range,
+                command: Command { title, command: SHOW_REFERENCES, arguments },
+            });
         };
         if features.reference_lenses {
             let found = snapshot.graph.uses(&definition);
