@@ -26,6 +26,8 @@ enum Command {
     Graph(commands::graph::Arguments),
     /// Watch the whole job on a sample project, with no key and no network
     Demo(commands::demo::Arguments),
+    #[command(hide = true)]
+    Supervise(commands::supervise::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -36,5 +38,6 @@ fn main() -> ExitCode {
         Command::Lsp(arguments) => commands::lsp::run(&arguments),
         Command::Graph(arguments) => commands::graph::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
+        Command::Supervise(arguments) => commands::supervise::run(&arguments),
     })
 }

@@ -25,6 +25,7 @@ mod mentions;
 mod modes;
 mod options;
 mod patches;
+mod processes;
 mod projects;
 mod providers;
 mod real_model;

@@ -4,6 +4,7 @@ pub(crate) mod acp;
 pub(crate) mod demo;
 pub(crate) mod graph;
 pub(crate) mod lsp;
+pub(crate) mod supervise;
 
 use std::path::{Path, PathBuf};
 

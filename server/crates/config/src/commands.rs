@@ -1,4 +1,4 @@
-//! `[commands]`: which commands run unasked, always ask, or never run.
+//! `[commands]`: which commands run unasked, always ask, or never run, and what they are given.
 
 use serde::Deserialize;
 
@@ -8,6 +8,8 @@ pub struct CommandSettings {
     pub allow: Vec<String>,
     pub ask: Vec<String>,
     pub deny: Vec<String>,
+    /// Variables that commands get besides the usual ones. A `*` stands for any text.
+    pub env: Vec<String>,
 }
 
 impl CommandSettings {

@@ -2,15 +2,20 @@
 //!
 //! A [`CommandLine`] is parsed once, and the text that was judged is the text that runs.
 
-mod group;
+mod environment;
+mod interpreter;
+mod job;
 mod judge;
-mod output;
+mod login_path;
 mod parse;
 mod rules;
-mod run;
 pub mod sandbox;
+mod supervisor;
 
+pub use environment::Environment;
+pub use interpreter::{SHELL_NAME, shell_argv};
+pub use job::{Ending, Excerpt, Footprint, Job, Kept, Launch, Until};
 pub use judge::{Access, Verdict, judge};
 pub use parse::CommandLine;
 pub use rules::Rules;
-pub use run::{DEFAULT_TIMEOUT, Ending, Finished, MAX_TIMEOUT, RunOptions, run};
+pub use supervisor::{Role, supervise};

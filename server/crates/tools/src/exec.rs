@@ -1,22 +1,29 @@
-//! `exec`: one shell command, run to its end.
+//! `exec`: one shell command, run to its end or left in the background.
 
-use std::collections::BTreeSet;
+pub(crate) mod jobs;
+pub(crate) mod report;
+pub(crate) mod start;
+
 use std::time::Duration;
 
 use async_trait::async_trait;
 use cowrite_agent::{
-    CallSummary, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
+    CallSummary, Prepared, Run, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
     parse_arguments,
 };
-use cowrite_providers::Providers;
-use cowrite_shell::{CommandLine, DEFAULT_TIMEOUT, Ending, Finished, MAX_TIMEOUT, RunOptions};
+use cowrite_shell::{CommandLine, Ending, SHELL_NAME, Until};
 use cowrite_workspace::Project;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::describing::{folder_or_cwd, spec};
+use self::report::Report;
+use self::start::{Request, Starter};
+use crate::describing::spec;
 
-const MAX_NAMED: usize = 20;
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+const MAX_TIMEOUT: Duration = Duration::from_secs(600);
+/// How long a new or prodded job is watched, so that an early failure shows at once.
+pub(crate) const FIRST_LOOK: Duration = Duration::from_secs(2);
 
 pub(crate) struct Exec;
 
@@ -26,6 +33,7 @@ struct Arguments {
     cwd: Option<String>,
     timeout_s: Option<f64>,
     background: Option<bool>,
+    outside_sandbox: Option<bool>,
 }
 
 #[async_trait]
@@ -33,12 +41,20 @@ impl Tool for Exec {
     fn spec(&self) -> ToolSpec {
         spec(
             "exec",
-            "Run a bash command in a fresh shell with no input. Set cwd instead of using cd. \
-             Whatever it leaves running is stopped. Prefer the file tools to read, search and edit.",
+            &format!(
+                "Run a {SHELL_NAME} command in a fresh shell with no input. Set cwd instead of \
+                 using cd. Whatever it leaves running is stopped. Prefer the file tools to read, \
+                 search and edit."
+            ),
             json!({
                 "command": {"type": "string"},
                 "cwd": {"type": "string"},
                 "timeout_s": {"type": "integer", "description": "Default 120, at most 600"},
+                "background": {
+                    "type": "boolean",
+                    "description": "Keep it running as a job for `process`: at once, or after timeout_s if given",
+                },
+                "outside_sandbox": {"type": "boolean", "description": "Asks the user"},
             }),
             &["command"],
         )
@@ -56,74 +72,45 @@ impl Tool for Exec {
         arguments: Value,
         context: &ToolContext,
     ) -> Result<Prepared, ToolError> {
-        let Arguments { command, cwd, timeout_s, background } = parse_arguments(arguments)?;
-        if command.trim().is_empty() {
-            return Err(ToolError::new("The command is empty."));
-        }
-        if background == Some(true) {
-            return Err(ToolError::new("Commands can't run in the background. Leave that out."));
-        }
-        let timeout = match timeout_s.filter(|seconds| *seconds > 0.0) {
-            Some(seconds) => Duration::try_from_secs_f64(seconds).unwrap_or(MAX_TIMEOUT),
-            None => DEFAULT_TIMEOUT,
-        };
-        let cwd = context.workspace().project().resolve(folder_or_cwd(&cwd))?;
-        if !cwd.resolved().is_dir() {
-            return Err(ToolError::new(format!("{cwd} is not a folder. Correct cwd.")));
-        }
-        let withheld = Providers::new(context.settings()).key_variables();
-        let workspace = context.workspace().clone();
-
-        Ok(Prepared::command(
-            CommandLine::parse(&command),
-            cwd.clone(),
-            move |line, run| async move {
-                // Asked first: a file that is saved while the command runs may come too late for it.
-                let unsaved = workspace.unsaved_names().await;
-                cwd.verify()?;
-                let (cwd, withheld, cancel) = (cwd.resolved(), &withheld, run.cancelled());
-                let options = RunOptions { cwd, timeout, withheld, cancel };
-                let finished = cowrite_shell::run(&line, options, |text| run.progress(text)).await;
-                report(
-                    finished
-                        .map_err(|error| ToolError::new(format!("Could not run bash: {error}.")))?,
-                    &unsaved,
-                )
-            },
-        ))
+        let Arguments { command, cwd, timeout_s, background, outside_sandbox } =
+            parse_arguments(arguments)?;
+        let (timeout, background) = (timeout(timeout_s), background == Some(true));
+        let request = Request { command, cwd, has_terminal: false, outside_sandbox };
+        request.prepare(context, move |starter, line, run| async move {
+            if background {
+                let (until, limit) =
+                    timeout.map_or((Until::Quiet, FIRST_LOOK), |t| (Until::End, t));
+                return starter.run_as_job(&line, &run, until, limit).await;
+            }
+            run_to_end(&starter, &line, &run, timeout.unwrap_or(DEFAULT_TIMEOUT)).await
+        })
     }
 }
 
-fn report(
-    Finished { ending, output }: Finished,
-    unsaved: &BTreeSet<String>,
+/// Models write 0 for "no preference".
+pub(crate) fn timeout(seconds: Option<f64>) -> Option<Duration> {
+    let seconds = seconds.filter(|seconds| *seconds > 0.0)?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(MAX_TIMEOUT).min(MAX_TIMEOUT))
+}
+
+async fn run_to_end(
+    starter: &Starter,
+    line: &CommandLine,
+    run: &Run,
+    limit: Duration,
 ) -> Result<ToolOutput, ToolError> {
-    let note = match &ending {
-        Ending::Exited(status) => match status.code() {
-            Some(code) => format!("Exit code {code}."),
-            None => format!("Ended by {status}."),
-        },
-        Ending::TimedOut(limit) => {
-            let (limit, most) = (limit.as_secs_f64(), MAX_TIMEOUT.as_secs());
-            format!("Timed out after {limit} s, and was stopped. timeout_s can be up to {most}.")
-        }
-        Ending::Cancelled => "The user cancelled the command.".into(),
+    let (started, has_ended) = starter.run(line, run, &Until::End, limit).await?;
+    let ending = started.job.stop().await;
+    let report = Report::new(&started.job);
+    let report = match ending {
+        Ending::Stopped if !has_ended => report.failure(format!(
+            "Timed out after {} s, and was stopped. timeout_s can be up to {}, and with background \
+             it keeps running.",
+            limit.as_secs_f64(),
+            MAX_TIMEOUT.as_secs()
+        )),
+        Ending::Stopped => report.failure("The user cancelled the command."),
+        ending => report.ending(&ending),
     };
-    let separator = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
-    let text = format!("{output}{separator}[{note}]{}", unsaved_note(unsaved));
-    match ending {
-        Ending::Exited(status) if status.success() => Ok(ToolOutput::text(text)),
-        _ => Err(ToolError::new(text)),
-    }
-}
-
-fn unsaved_note(names: &BTreeSet<String>) -> String {
-    if names.is_empty() {
-        return String::new();
-    }
-    let mut list = names.iter().take(MAX_NAMED).cloned().collect::<Vec<_>>().join(", ");
-    if names.len() > MAX_NAMED {
-        list += &format!(" and {} more", names.len() - MAX_NAMED);
-    }
-    format!("\n[These files have unsaved edits, and the command did not see them: {list}.]")
+    started.annotate(report).finish()
 }

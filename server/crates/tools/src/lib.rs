@@ -15,6 +15,7 @@ mod http_fetch;
 mod indent;
 mod list_dir;
 mod locate;
+mod process;
 mod read_file;
 mod replace;
 mod searching;
@@ -42,6 +43,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(apply_patch::ApplyPatch),
         Arc::new(RenameSymbol(graphs.clone())),
         Arc::new(exec::Exec),
+        Arc::new(process::Process),
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
     ];

@@ -113,6 +113,12 @@ impl Drop for Session {
     }
 }
 
+async fn relay(from: &CancellationToken, to: &CancellationToken) -> std::convert::Infallible {
+    from.cancelled().await;
+    to.cancel();
+    std::future::pending().await
+}
+
 async fn serve(
     mut conversation: Conversation,
     mut inbox: mpsc::UnboundedReceiver<Prompt>,
@@ -125,7 +131,15 @@ async fn serve(
             Some(prompt) = inbox.recv() => prompt,
             () = closing.cancelled() => break,
         };
-        let outcome = conversation.answer(prompt.blocks, &prompt.cancel).await;
+        let outcome = {
+            // Jobs keep their turn's token, so a cancel in a later turn must not reach it.
+            let turn = closing.child_token();
+            tokio::select! {
+                biased;
+                never = relay(&prompt.cancel, &turn) => match never {},
+                outcome = conversation.answer(prompt.blocks, &turn) => outcome,
+            }
+        };
         // A front end that has gone needs no answer.
         let _ = prompt.reply.send(outcome);
         if let Err(error) = conversation.shared.recorder.sync().await {

@@ -1,0 +1,104 @@
+//! The small process that stands between the agent and each command: `cowrite supervise`.
+//!
+//! It runs one program, and ends that program's whole tree when the program exits or its own
+//! stdin closes. Only the agent holds the other end of that pipe, and the kernel closes it however
+//! the agent dies, so this covers SIGKILL.
+//!
+//! | Stream | Carries |
+//! |---|---|
+//! | stdin | What to type into the terminal, if there is one |
+//! | stdout | The program's output and errors, interleaved |
+//! | stderr | Nothing if the exit code is the program's; otherwise a sentence on how it ended |
+
+#[cfg(unix)]
+mod terminal;
+#[cfg(unix)]
+mod tree;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::{env, process, thread};
+
+#[cfg(unix)]
+use unix as platform;
+#[cfg(windows)]
+use windows as platform;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Supervises a program that gets no input.
+    Piped,
+    /// Supervises a program on a new terminal.
+    Terminal,
+    /// Takes stdin as the controlling terminal, and becomes the program. This step runs inside the
+    /// sandbox, so that Ctrl-C reaches the program and not the sandbox around it.
+    Attach,
+}
+
+/// The body of `cowrite supervise`.
+pub fn supervise(role: Role, program: &OsString, arguments: &[OsString]) -> ! {
+    let mut command = process::Command::new(program);
+    command.args(arguments);
+    let problem = match platform::run(role, command) {
+        Ok(Exit::Code(code)) => process::exit(code),
+        Ok(Exit::Otherwise(sentence)) => sentence,
+        Err(error) => format!("Could not run {}: {error}.", program.display()),
+    };
+    let _ = writeln!(io::stderr(), "{problem}");
+    process::exit(1)
+}
+
+enum Exit {
+    Code(i32),
+    Otherwise(String),
+}
+
+/// The command line that runs a program in `role`, up to the program.
+pub(crate) fn prefix(role: Role) -> io::Result<Vec<OsString>> {
+    let flags: &[&str] = match role {
+        Role::Piped => &["--"],
+        Role::Terminal => &["--terminal", "--"],
+        Role::Attach => &["--attach", "--"],
+    };
+    let start = [own_program(role)?.into(), "supervise".into()];
+    Ok(start.into_iter().chain(flags.iter().map(OsString::from)).collect())
+}
+
+/// Linux's link still leads to this very version after an upgrade has replaced the file. In a
+/// sandbox, though, it would lead to the program that set the sandbox up.
+fn own_program(role: Role) -> io::Result<PathBuf> {
+    let link = Path::new("/proc/self/exe");
+    match env::current_exe() {
+        Ok(file) if role == Role::Attach && file.exists() => Ok(file),
+        _ if cfg!(target_os = "linux") && link.exists() => Ok(link.into()),
+        file => file,
+    }
+}
+
+/// Passes stdin on to `program`, and calls `on_end` when it closes. These are two threads, so that
+/// a program that never reads cannot hide the agent's end.
+fn watch_agent(
+    mut program: impl Write + Send + 'static,
+    on_end: impl FnOnce() + Send + 'static,
+) -> io::Result<()> {
+    let (typed, to_type) = mpsc::channel::<Vec<u8>>();
+    thread::Builder::new()
+        .spawn(move || to_type.iter().try_for_each(|bytes| program.write_all(&bytes)))?;
+    thread::Builder::new().spawn(move || {
+        let mut buffer = [0; 4096];
+        loop {
+            match io::stdin().read(&mut buffer) {
+                Ok(count @ 1..) => drop(typed.send(buffer[..count].to_vec())),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                _ => return on_end(),
+            }
+        }
+    })?;
+    Ok(())
+}

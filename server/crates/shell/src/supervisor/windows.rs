@@ -1,0 +1,22 @@
+//! Supervising on Windows. A terminal session is a pipe here, and what a program leaves behind
+//! when it exits by itself is out of `taskkill`'s reach.
+
+use std::io;
+use std::process::{Command, Stdio};
+
+use super::{Exit, Role, watch_agent};
+
+pub(super) fn run(role: Role, mut command: Command) -> io::Result<Exit> {
+    let input = if role == Role::Piped { Stdio::null() } else { Stdio::piped() };
+    let mut child = command.stdin(input).stderr(io::stdout()).spawn()?;
+    let root = child.id().to_string();
+    let end_tree = move || {
+        let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &root]).output();
+    };
+    match child.stdin.take() {
+        Some(keyboard) => watch_agent(keyboard, end_tree)?,
+        None => watch_agent(io::sink(), end_tree)?,
+    }
+    let status = child.wait()?;
+    Ok(status.code().map_or_else(|| Exit::Otherwise(format!("Ended by {status}.")), Exit::Code))
+}
