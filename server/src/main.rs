@@ -7,6 +7,7 @@ mod logging;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use cowrite_shell::sandbox;
 
 /// A coding agent that lives inside the editor.
 #[derive(Parser)]
@@ -31,6 +32,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if arguments.first().is_some_and(|first| first == sandbox::SUBCOMMAND) {
+        return sandbox::helper(&arguments[1..]);
+    }
     let cli = Cli::parse();
     logging::start();
     exit::report(match cli.command {

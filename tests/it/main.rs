@@ -30,6 +30,7 @@ mod projects;
 mod providers;
 mod real_model;
 mod rules;
+mod sandbox;
 mod saved_files;
 mod session_log;
 mod sessions;

@@ -132,7 +132,21 @@ pub fn project_root(folder: &Path) -> PathBuf {
 /// In a worktree or a submodule, `.git` is a file.
 pub(crate) fn repository_root(resolved: &Path) -> Option<&Path> {
     let mut candidates = resolved.ancestors().take_while(|ancestor| !is_home_or_above(ancestor));
-    candidates.find(|ancestor| ancestor.join(".git").exists())
+    candidates
+        .find(|ancestor| ancestor.join(".git").exists() && !is_stand_in(&ancestor.join(".git")))
+}
+
+/// While a command runs, the sandbox puts a sticky folder where `.git` must not be created.
+#[cfg(unix)]
+fn is_stand_in(git: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    git.metadata().is_ok_and(|found| found.is_dir() && found.mode() & 0o1000 != 0)
+        && !git.join("HEAD").exists()
+}
+
+#[cfg(not(unix))]
+fn is_stand_in(_: &Path) -> bool {
+    false
 }
 
 pub(crate) fn is_home_or_above(resolved: &Path) -> bool {

@@ -1,85 +1,110 @@
 //! The sandbox that commands run in, in `auto` mode.
+//!
+//! [`Confinement::wrap`] turns a command into a plain argv, so pipes and terminals are served
+//! alike. A command is confined by the backend that [`detect`] reported, or it does not run.
+
+mod backend;
+#[cfg(unix)]
+mod blocked;
+#[cfg(unix)]
+mod git;
+#[cfg(unix)]
+mod layout;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(unix)]
+mod network;
+#[cfg(any(target_os = "macos", all(unix, test)))]
+mod seatbelt;
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::OnceLock;
-use std::{fmt, io};
+use std::process::ExitCode;
 
+pub use backend::{Backend, Unavailable, detect};
+
+/// The hidden subcommand of the binary, which must call [`helper`].
+pub const SUBCOMMAND: &str = "__sandbox";
+
+/// What a session's commands may reach. The sandbox adds temporary folders, git's settings and
+/// the usual places of credentials.
 #[derive(Clone, Debug, Default)]
 pub struct Confinement {
     pub writable: Vec<PathBuf>,
+    /// These can be neither changed nor created.
     pub read_only: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
+    /// Whether the servers on the host's loopback can be reached.
     pub loopback: bool,
+    /// `name`, `*.name` or `name:port`.
     pub hosts: Vec<String>,
 }
 
-/// Keep it alive while the command runs.
+/// A command that is ready to start. Drop it only after the command's processes have ended.
 #[derive(Debug)]
 pub struct Confined {
     pub argv: Vec<OsString>,
+    /// To set on top of the command's environment.
     pub env: Vec<(OsString, OsString)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Backend {
-    Bubblewrap,
-}
-
-#[derive(Clone, Debug)]
-pub struct Unavailable(String);
-
-const BASE: &str =
-    "bwrap --die-with-parent --unshare-all --cap-drop ALL --ro-bind / / --dev /dev --proc /proc";
-
-pub fn detect() -> Result<Backend, Unavailable> {
-    static WORKS: OnceLock<bool> = OnceLock::new();
-    let probe = || Command::new("bwrap").args(BASE.split(' ').skip(1)).arg("true").output();
-    if *WORKS.get_or_init(|| probe().is_ok_and(|output| output.status.success())) {
-        return Ok(Backend::Bubblewrap);
-    }
-    Err(Unavailable("There is no sandbox: install bubblewrap.".into()))
+    #[cfg(unix)]
+    limits: blocked::Limits,
+    #[cfg(unix)]
+    proxy: Option<network::Proxy>,
+    #[cfg(target_os = "linux")]
+    _placeholders: linux::Placeholders,
 }
 
 impl Confinement {
+    /// Blocking. Start the command from a thread that outlives it: bubblewrap dies with that thread.
     pub fn wrap(&self, argv: &[OsString], cwd: &Path) -> io::Result<Confined> {
-        let mut all: Vec<OsString> = BASE.split(' ').map(Into::into).collect();
-        for (flag, paths) in [("--bind-try", &self.writable), ("--ro-bind-try", &self.read_only)] {
-            all.extend(paths.iter().flat_map(|path| [flag.into(), path.into(), path.into()]));
-        }
-        all.extend(
-            self.hidden
-                .iter()
-                .filter(|path| path.is_dir())
-                .flat_map(|path| ["--tmpfs".into(), path.into()]),
-        );
-        all.extend(["--chdir".into(), cwd.into(), "--".into()]);
-        all.extend_from_slice(argv);
-        Ok(Confined { argv: all, env: Vec::new() })
+        self.wrap_in(detect().map_err(io::Error::other)?, argv, cwd)
+    }
+
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    fn wrap_in(&self, backend: Backend, argv: &[OsString], cwd: &Path) -> io::Result<Confined> {
+        let limits = blocked::Limits {
+            backend,
+            layout: layout::Layout::new(self, std::env::home_dir().as_deref())?,
+            reach: network::Reach::new(self.loopback, &self.hosts)?,
+            cwd: cwd.into(),
+        };
+        #[cfg(target_os = "linux")]
+        let mut confined = linux::wrap(limits, argv)?;
+        #[cfg(target_os = "macos")]
+        let mut confined = seatbelt::wrap(limits, argv)?;
+        confined.env.push(("TMPDIR".into(), confined.limits.layout.temporary.clone().into()));
+        Ok(confined)
+    }
+
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    fn wrap_in(&self, _: Backend, _: &[OsString], _: &Path) -> io::Result<Confined> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 }
 
 impl Confined {
+    /// What the sandbox blocked, as a sentence, given the output of a command that failed.
+    #[cfg(unix)]
     pub fn blocked(&self, output: &str) -> Option<String> {
-        output.contains("Read-only file system").then(|| "The sandbox blocked a write.".into())
+        let refused = self.proxy.as_ref().and_then(network::Proxy::refused);
+        refused.map(|host| blocked::unnamed_host(&host)).or_else(|| self.limits.explain(output))
+    }
+
+    #[cfg(not(unix))]
+    pub fn blocked(&self, _output: &str) -> Option<String> {
+        None
     }
 }
 
-impl Backend {
-    pub fn is_weaker(&self) -> bool {
-        false
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Commands run in a bubblewrap sandbox.")
-    }
-}
-
-impl fmt::Display for Unavailable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
+/// The body of [`SUBCOMMAND`]: the part of the work that needs a process of its own.
+pub fn helper(arguments: &[OsString]) -> ExitCode {
+    #[cfg(target_os = "linux")]
+    let outcome = linux::helper(arguments);
+    #[cfg(not(target_os = "linux"))]
+    let outcome = Err(format!("{arguments:?} is for Linux"));
+    outcome.unwrap_or_else(|error| {
+        eprintln!("cowrite: the sandbox could not start the command: {error}");
+        ExitCode::from(126)
+    })
 }
