@@ -17,7 +17,8 @@ use crate::main_loop::Event;
 use crate::snapshot::Snapshot;
 use crate::{capabilities, features};
 
-pub(crate) const CODE_LENS: &str = "textDocument/codeLens";
+/// What the transport renames `textDocument/codeLens` to, since tower-lsp keeps that name for itself.
+pub(crate) const CODE_LENS: &str = "textDocument/codeLens#text";
 
 pub(crate) struct Adapter {
     events: mpsc::UnboundedSender<Event>,

@@ -121,6 +121,9 @@ fn classify(frame: Frame) -> Incoming {
     let id = serde_json::from_value(message["id"].clone()).unwrap_or(Id::Null);
     let parsed = if message.get("method").is_some() {
         normalize_empty_params(&mut message);
+        if message["method"] == "textDocument/codeLens" {
+            message["method"] = CODE_LENS.into();
+        }
         serde_json::from_value(message).map(Incoming::Call)
     } else {
         serde_json::from_value(message).map(Incoming::Response)
