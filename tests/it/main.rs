@@ -26,6 +26,7 @@ mod modes;
 mod options;
 mod patches;
 mod processes;
+mod permissions;
 mod projects;
 mod providers;
 mod real_model;

@@ -250,11 +250,22 @@ impl Policy<'_> {
             (Judged::Denied { rule }, _) => denied(&rule),
             (_, Some(reason)) => Verdict::Refuse(reason.into()),
             (Judged::Risky { why, .. }, _) => because(why, None),
+            // Not all that is unclear as a command: it may be meant for a program's own prompt.
+            (Judged::Ask { why }, _) if self.matches_ask_rule(text) => because(why, None),
             _ if self.mode == Mode::Auto && is_confined || self.grants.contains(&grant) => {
                 Verdict::Run
             }
             _ => routine(Some(Always::Grants(vec![grant]))),
         }
+    }
+
+    fn matches_ask_rule(&self, text: &str) -> bool {
+        let rules = Rules { deny: self.settings.commands.ask.clone(), ..Rules::default() };
+        let judged =
+            cowrite_shell::judge(&CommandLine::parse(text), &rules, self.project.cwd(), &|_| {
+                Access::Outside
+            });
+        matches!(judged, Judged::Denied { .. })
     }
 
     /// A URL can carry data out, so no mode but `unrestricted` fetches from a new host unasked.
