@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use cowrite_config::ConfigError;
+use cowrite_config::{ConfigError, redact};
 use cowrite_demo::Refusal;
 use cowrite_map::BadQuestion;
 
@@ -18,7 +18,7 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    eprintln!("cowrite: {error:#}");
+    eprintln!("cowrite: {}", redact::text(&format!("{error:#}")));
     ExitCode::from(match error.downcast_ref::<Refusal>() {
         Some(refusal) if refusal.method == "session/prompt" => PROVIDER,
         Some(refusal) if refusal.method == "session/new" => USAGE_OR_SETTINGS,

@@ -1,5 +1,8 @@
 //! Diagnostics go to stderr, which editors keep in their own logs. Stdout is the protocol's.
 
+use std::io::{self, Write};
+
+use cowrite_config::redact;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -13,6 +16,27 @@ pub(crate) fn start() {
             eprintln!("cowrite: ignoring COWRITE_LOG ({error}). Use a level such as `debug`.");
             warnings()
         });
-    let to_stderr = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    let to_stderr = tracing_subscriber::fmt::layer().with_writer(|| RedactedStderr);
     tracing_subscriber::registry().with(to_stderr).with(filter).init();
+
+    // A panic's message can quote the text that was being worked on.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match panic.to_string() {
+        message if redact::finds_key(&message) => eprintln!("{}", redact::text(&message)),
+        _ => report(panic),
+    }));
+}
+
+/// Each event arrives in one write, so no key is split between two.
+struct RedactedStderr;
+
+impl Write for RedactedStderr {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        io::stderr().write_all(redact::text(&String::from_utf8_lossy(event)).as_bytes())?;
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stderr().flush()
+    }
 }

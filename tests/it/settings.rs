@@ -1,7 +1,6 @@
 //! Settings as an editor's user meets them.
 
 use cowrite_tests::acp::Profile;
-use cowrite_tests::model::{ModelServer, Reply};
 use cowrite_tests::{World, assert_contains};
 use serde_json::json;
 
@@ -15,23 +14,12 @@ fn the_project_overrides_the_user_and_the_environment_overrides_both() {
         let session = editor.new_session();
         [session.option("model"), session.option("mode")]
     };
+    assert_eq!(chosen(&world), ["chat/small", "plan"]);
+    assert!(world.cowrite().arg("trust").output().unwrap().status.success());
     assert_eq!(chosen(&world), ["claude/large", "plan"]);
     let world =
         world.with_env("COWRITE_MODEL", "chat/large").with_env("COWRITE_MODE", "accept-edits");
     assert_eq!(chosen(&world), ["chat/large", "accept-edits"]);
-}
-
-#[test]
-fn a_project_cannot_take_the_conversation_elsewhere_or_widen_the_mode() {
-    let elsewhere = ModelServer::start();
-    let project = format!("mode = 'accept-edits'\n{}", elsewhere.config_toml());
-    let world = World::new().with_files([(PROJECT_FILE, project.as_str())]);
-    world.model.script([Reply::text("hi")]);
-    let editor = world.editor(Profile::Zed);
-    let session = editor.new_session();
-    session.prompt("go");
-    assert_eq!(session.option("mode"), "ask");
-    assert!(elsewhere.requests().is_empty());
 }
 
 #[test]

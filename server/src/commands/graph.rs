@@ -75,6 +75,8 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let dirs = Dirs::discover()?;
     let root = cowrite_workspace::project_root(&std::env::current_dir()?);
     let settings = Settings::load(&dirs, Some(&root))?;
+    cowrite_providers::Providers::conceal_keys(&settings);
+    settings.warnings.iter().for_each(|warning| eprintln!("cowrite: {warning}"));
     let options = Options {
         cache_dir: Some(dirs.cache()),
         exclude: settings.graph.exclude,

@@ -2,6 +2,7 @@
 
 use cowrite_config::{Dirs, Settings};
 use cowrite_lsp::{Ending, Options};
+use cowrite_providers::Providers;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -13,16 +14,10 @@ pub(crate) struct Arguments {
 pub(crate) fn run(_: &Arguments) -> anyhow::Result<()> {
     // With no home folder there is no cache, which only costs time.
     let dirs = Dirs::discover().ok();
-    let settings = dirs.as_ref().and_then(|dirs| {
-        Settings::load(dirs, None)
-            .inspect_err(|error| tracing::warn!("using defaults: {error}"))
-            .ok()
-    });
-    let options = Options {
-        dirs,
-        link_folder: Some(super::link_folder()),
-        features: settings.unwrap_or_default().lsp,
-    };
+    // A trace of the protocol holds the text of buffers.
+    let settings = dirs.as_ref().and_then(|dirs| Settings::load(dirs, None).ok());
+    Providers::conceal_keys(&settings.unwrap_or_default());
+    let options = Options { link_folder: Some(super::link_folder()), dirs };
     match super::serve(cowrite_lsp::serve(options))?? {
         Ending::Orderly => Ok(()),
         Ending::ExitWithoutShutdown => anyhow::bail!("the editor sent `exit` before `shutdown`"),

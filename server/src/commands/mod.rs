@@ -5,6 +5,7 @@ pub(crate) mod demo;
 pub(crate) mod graph;
 pub(crate) mod lsp;
 pub(crate) mod supervise;
+pub(crate) mod trust;
 
 use std::path::{Path, PathBuf};
 

@@ -244,6 +244,11 @@ impl<'w> Editor<'w> {
         })
     }
 
+    /// What the agent and its language server have logged so far.
+    pub fn stderr(&self) -> String {
+        self.connection.wait("stderr", |state| Some(state.stderr.clone()))
+    }
+
     #[track_caller]
     pub fn wait_for_stderr(&self, text: &str) {
         let what = format!("{text:?} on stderr");

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema::{ReadTextFileRequest, SessionId, WriteTextFileRequest};
 use async_trait::async_trait;
+use cowrite_config::redact;
 use cowrite_workspace::{EditorError, EditorFiles};
 
 use crate::Connection;
@@ -27,6 +28,12 @@ impl EditorFiles for ClientFiles {
     }
 
     async fn write(&self, path: &Path, text: &str) -> Result<(), EditorError> {
+        // The frame would be redacted. Refused, the write goes to the disk if no typing is at stake.
+        if redact::finds_key(text) {
+            return Err(EditorError(
+                "it holds a provider's key, so it can be edited only while it is saved".into(),
+            ));
+        }
         let request = WriteTextFileRequest::new(self.session.clone(), path, text);
         self.connection.send_request(request).block_task().await.map(drop).map_err(refusal)
     }

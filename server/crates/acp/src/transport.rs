@@ -1,7 +1,7 @@
 //! Lines of JSON over two blocking streams, each on its own thread.
 //!
 //! The SDK's own reader has no size limit, dies on invalid UTF-8 and echoes broken lines. So only
-//! lines that are valid JSON reach it, and the rest are answered here.
+//! lines that are valid JSON reach it, and the rest are answered here. No line leaves with a key in it.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::sync::mpsc as sync_mpsc;
@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use agent_client_protocol::{ErrorCode, Lines};
+use cowrite_config::redact;
 use futures::{Sink, Stream};
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -65,7 +66,7 @@ fn write_all(output: impl Write, queue: &sync_mpsc::Receiver<Outgoing>) -> io::R
     while let Ok(first) = queue.recv() {
         for item in std::iter::once(first).chain(queue.try_iter()) {
             match item {
-                Outgoing::Line(line) => writeln!(output, "{line}")?,
+                Outgoing::Line(line) => writeln!(output, "{}", redact::json(&line))?,
                 // Dropping the sender is the signal.
                 Outgoing::End(_done) => return output.flush(),
             }

@@ -137,6 +137,7 @@ async fn perform(
             Stage::Pending(effect, action) => (effect, action),
         };
     if let Effect::Change { change, warnings } = &mut effect {
+        crate::secrets::check_change(change)?;
         for advisor in &gate.session.agent.advisors {
             let advice =
                 cancel.run_until_cancelled(advisor.on_change(change, context.site())).await;

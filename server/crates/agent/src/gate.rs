@@ -18,7 +18,7 @@ use crate::tool::{Cause, ToolError};
 
 /// A client may dismiss its question just before it sends the cancel. Another dismisses it to mean
 /// "no", and sends nothing more.
-const CANCEL_FOLLOWS_WITHIN: Duration = Duration::from_millis(150);
+pub(crate) const CANCEL_FOLLOWS_WITHIN: Duration = Duration::from_millis(150);
 
 /// Proof that the gate let an effect through, and on what terms. No effect can run without one.
 pub(crate) struct Approval {

@@ -24,11 +24,13 @@ mod prompt;
 mod recorder;
 mod rights;
 mod run;
+mod secrets;
 mod session;
 mod store;
 mod system_prompt;
 mod tool;
 mod trail;
+mod trust;
 mod turn;
 
 pub use advisor::{Advisor, Site, Warning};

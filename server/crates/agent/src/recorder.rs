@@ -1,5 +1,6 @@
-//! The one way that anything happens in a session: it is stored, then shown.
+//! The one way that anything happens in a session: it is stored, then shown, without any key.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,6 +11,7 @@ use crate::error::AgentError;
 use crate::event::Event;
 use crate::host::Host;
 use crate::log::{Entry, Log};
+use crate::secrets::without_keys;
 use crate::trail::{Sighting, Trail, fingerprint};
 
 pub(crate) struct Recorder {
@@ -46,19 +48,24 @@ impl Recorder {
         self.last_id.fetch_add(1, Ordering::Relaxed) + 1
     }
 
-    pub(crate) fn record(&self, entry: &Entry) {
-        self.store(entry);
-        if let Entry::Event(event) = entry {
+    /// Gives the entry as it was stored.
+    pub(crate) fn record<'e>(&self, entry: &'e Entry) -> Cow<'e, Entry> {
+        let stored = self.store(entry);
+        if let Entry::Event(event) = &*stored {
             self.host.show(event);
         }
+        stored
     }
 
     /// A failed write is kept and tried again. `check` reports it before the turn's next step.
-    pub(crate) fn store(&self, entry: &Entry) {
-        if let Err(error) = self.log().append(entry) {
+    pub(crate) fn store<'e>(&self, entry: &'e Entry) -> Cow<'e, Entry> {
+        let stored = without_keys(entry);
+        if let Err(error) = self.log().append(&stored) {
             tracing::warn!(%error, "cannot write the session log");
         }
+        // The journal in memory keeps the exact texts, for an undo to write back.
         self.trail().apply(entry);
+        stored
     }
 
     pub(crate) fn note_seen(&self, path: &WorkspacePath, text: &str) {

@@ -9,6 +9,7 @@ use crate::error::AgentError;
 use crate::event::Event;
 use crate::log::Entry;
 use crate::recorder::Recorder;
+use crate::secrets::TextStream;
 use crate::session::Conversation;
 use crate::{call, system_prompt};
 
@@ -151,14 +152,32 @@ async fn stream(
     let (text_id, thought_id) = (recorder.next_id(), recorder.next_id());
     let (sender, mut deltas) = mpsc::unbounded_channel();
     let completing = async move {
-        let mut on_delta = |delta: Delta<'_>| {
+        let send = |message, text: String| {
+            if text.is_empty() {
+                return;
+            }
             // The receiver outlives this future.
-            let _ = sender.send(match delta {
-                Delta::Text(text) => Event::Text { message: text_id, text: text.into() },
-                Delta::Reasoning(text) => Event::Thought { message: thought_id, text: text.into() },
+            let _ = sender.send(if message == text_id {
+                Event::Text { message, text }
+            } else {
+                Event::Thought { message, text }
             });
         };
-        model.complete(request, &mut on_delta).await
+        let (mut said, mut thought) = (TextStream::default(), TextStream::default());
+        let mut on_delta = |delta: Delta<'_>| match delta {
+            Delta::Text(text) => {
+                send(thought_id, thought.finish());
+                send(text_id, said.push(text));
+            }
+            Delta::Reasoning(text) => {
+                send(text_id, said.finish());
+                send(thought_id, thought.push(text));
+            }
+        };
+        let completion = model.complete(request, &mut on_delta).await?;
+        send(thought_id, thought.finish());
+        send(text_id, said.finish());
+        Ok::<_, AgentError>(completion)
     };
     let showing = async {
         let mut batch = Vec::new();
@@ -171,7 +190,7 @@ async fn stream(
             }
         }
     };
-    Ok(tokio::join!(completing, showing).0?)
+    tokio::join!(completing, showing).0
 }
 
 fn join_text(later: &mut Event, earlier: &mut Event) -> bool {

@@ -11,11 +11,3 @@ pub struct CommandSettings {
     /// Variables that commands get besides the usual ones. A `*` stands for any text.
     pub env: Vec<String>,
 }
-
-impl CommandSettings {
-    /// Takes the rules of a project that make commands harder to run, and no others.
-    pub(crate) fn tighten(&mut self, project: Self) {
-        self.ask.extend(project.ask);
-        self.deny.extend(project.deny);
-    }
-}

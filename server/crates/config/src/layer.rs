@@ -2,7 +2,7 @@
 //!
 //! Messages never quote a line of the file, which could hold a misplaced key.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,8 @@ use toml_edit::Document;
 use toml_edit::de::Deserializer;
 
 use crate::{ConfigError, Settings};
+
+const MAX_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Layer {
     path: PathBuf,
@@ -19,25 +21,24 @@ pub(crate) struct Layer {
 impl Layer {
     /// `None` if there is no such file.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
-        let unreadable = |cause| ConfigError::Unreadable { path: path.to_owned(), cause };
-        match std::fs::metadata(path) {
-            Ok(metadata) if metadata.is_file() => {}
-            // A project can link its file to a device or a pipe, whose reading never ends.
-            Ok(_) => return Err(unreadable(std::io::Error::other("not a regular file"))),
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                return Ok(None);
-            }
-            Err(error) => return Err(unreadable(error)),
-        }
-        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        let Some(text) = read_text(path)? else { return Ok(None) };
         let document = Document::parse(text.clone()).map_err(|error| ConfigError::Invalid {
             path: path.to_owned(),
             line: line_of(&text, error.span()),
             problem: error.message().trim().to_owned(),
         })?;
         Ok(Some(Self { path: path.to_owned(), document }))
+    }
+
+    /// The very bytes that were parsed.
+    pub(crate) fn text(&self) -> &str {
+        self.document.raw()
+    }
+
+    /// The keys that the file sets in a section.
+    pub(crate) fn keys(&self, section: &str) -> Vec<String> {
+        let table = self.document.as_item().get(section).and_then(|item| item.as_table_like());
+        table.into_iter().flat_map(|table| table.iter()).map(|(key, _)| key.to_owned()).collect()
     }
 
     /// What this file says, with a warning for each key that means nothing.
@@ -67,8 +68,25 @@ impl Layer {
             span = name.span().or(span);
             item = value;
         }
+        // A project chooses its keys, and this is printed to a terminal.
+        let key = key.escape_debug();
         format!("{}:{}: `{key}` {remark}.", self.path.display(), line_of(self.document.raw(), span))
     }
+}
+
+/// `None` if there is no such file.
+pub(crate) fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
+    let text = match std::fs::metadata(path) {
+        // A project can link its file to a device or a pipe, whose reading never ends.
+        Ok(metadata) if !metadata.is_file() => Err(io::Error::other("not a regular file")),
+        Ok(metadata) if metadata.len() > MAX_BYTES => Err(io::Error::other("larger than 1 MiB")),
+        Ok(_) => std::fs::read_to_string(path),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Err(error) => Err(error),
+    };
+    text.map(Some).map_err(|cause| ConfigError::Unreadable { path: path.to_owned(), cause })
 }
 
 fn line_of(text: &str, span: Option<Range<usize>>) -> usize {

@@ -1,7 +1,7 @@
 //! Layered settings, folders and credentials.
 //!
 //! Loading only reads: it creates no file or folder. Each section of the settings file
-//! has a module of its own, which also says how a project's file may change it.
+//! has a module of its own, and `project` says what a project's file may do with each.
 
 mod commands;
 mod dirs;
@@ -12,15 +12,18 @@ mod graph;
 mod layer;
 mod lsp;
 mod mode;
+mod project;
 mod providers;
-pub mod redact;
 mod sandbox;
 mod secret;
 mod settings;
+mod stored;
 mod tools;
+mod trust;
 mod web;
 
 pub use commands::CommandSettings;
+pub use cowrite_secrets::redact;
 pub use dirs::Dirs;
 pub use editor::{EditorFiles, EditorSettings};
 pub use error::ConfigError;
@@ -33,4 +36,5 @@ pub use sandbox::SandboxSettings;
 pub use secret::Secret;
 pub use settings::Settings;
 pub use tools::ToolRule;
+pub use trust::{Proposal, Standing, TrustError, TrustFile};
 pub use web::WebSettings;

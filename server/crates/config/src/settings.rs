@@ -1,7 +1,6 @@
 //! The settings in force: the user's file, then the project's, then the environment.
 //!
-//! Anyone can ship a project, so its file can only restrict the agent or choose among the user's
-//! own providers. Whatever else it says is ignored with a warning.
+//! Of a project's file only the restrictions are in force until the user trusts it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,8 +10,9 @@ use serde::Deserialize;
 use crate::layer::Layer;
 use crate::lsp::LspSettings;
 use crate::{
-    CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Mode, ProviderSettings,
-    SandboxSettings, ToolRule, WebSettings, providers, split_model_id,
+    CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Mode, Proposal,
+    ProviderSettings, SandboxSettings, Standing, ToolRule, WebSettings, project, providers,
+    split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -39,6 +39,9 @@ pub struct Settings {
     /// Where the user's file is or would be, for messages that send them there.
     #[serde(skip)]
     pub user_file: PathBuf,
+    /// What the project's files would change, if they wait for trust.
+    #[serde(skip)]
+    pub proposal: Option<Box<Proposal>>,
 }
 
 impl Settings {
@@ -51,68 +54,41 @@ impl Settings {
         project_root: Option<&Path>,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, ConfigError> {
-        let user_file = dirs.config_file();
-        let mut settings = match Layer::read(&user_file)? {
-            Some(layer) => layer.settings()?,
-            None => Self::default(),
-        };
-        let project_file = project_root.map(|root| root.join(".cowrite").join("config.toml"));
-        // With COWRITE_HOME=~/.cowrite and home as the project, the two files are one.
-        if let Some(path) = project_file.filter(|path| *path != user_file)
-            && let Some(layer) = Layer::read(&path)?
-        {
-            settings.apply_project(&layer)?;
+        let mut settings = Self::of_user(dirs)?;
+        match project_root.map(|root| project::apply(&mut settings, dirs, root)) {
+            Some(Ok(proposal)) if !proposal.effects.is_empty() => settings.consider(proposal),
+            // Otherwise a project could keep its user from opening a session to mend it.
+            Some(Err(error)) => settings.warnings.push(format!(
+                "{error} Until then the whole file is ignored, its restrictions too."
+            )),
+            _ => {}
         }
         settings.apply_environment(variable)?;
-        Ok(Self { user_file, ..settings })
+        if let Some(proposal) = &mut settings.proposal {
+            proposal.settings.apply_environment(variable)?;
+        }
+        Ok(settings)
     }
 
-    fn apply_project(&mut self, layer: &Layer) -> Result<(), ConfigError> {
-        // No `..` here: a new section must decide what a project may do with it.
-        let Self {
-            model,
-            mode,
-            providers,
-            lsp,
-            commands,
-            editor,
-            graph,
-            tools,
-            sandbox,
-            web,
-            allow_unrestricted,
-            warnings,
-            user_file: _,
-        } = layer.settings()?;
-        self.warnings.extend(warnings);
+    /// What a project's files would do, trusted or not. Here a broken file is an error.
+    pub fn proposal(dirs: &Dirs, project_root: &Path) -> Result<Proposal, ConfigError> {
+        project::apply(&mut Self::of_user(dirs)?, dirs, project_root)
+    }
 
-        let widens = mode.is_some_and(|mode| mode.allows_more_than(self.mode.unwrap_or_default()));
-        let refused = [
-            ("mode", widens),
-            ("providers", !providers.is_empty()),
-            ("commands.allow", !commands.allow.is_empty()),
-            ("lsp", lsp != LspSettings::default()),
-            ("tools", tools.values().any(|rule| *rule == ToolRule::Allow)),
-            ("sandbox", sandbox != SandboxSettings::default()),
-            ("web", web != WebSettings::default()),
-            ("allow_unrestricted", allow_unrestricted),
-            ("editor", editor != EditorSettings::default()),
-        ];
-        for (key, _) in refused.into_iter().filter(|(_, is_refused)| *is_refused) {
-            let remark = "is ignored, because a project may only restrict the agent. \
-                          Move it to your own config.toml";
-            self.warnings.push(layer.warning(key, remark));
-        }
+    fn of_user(dirs: &Dirs) -> Result<Self, ConfigError> {
+        let user_file = dirs.config_file();
+        let settings = Layer::read(&user_file)?.map(|layer| layer.settings()).transpose()?;
+        Ok(Self { user_file, ..settings.unwrap_or_default() })
+    }
 
-        self.model = model.or(self.model.take());
-        self.mode = mode.filter(|_| !widens).or(self.mode);
-        self.commands.tighten(commands);
-        for (tool, rule) in tools.into_iter().filter(|(_, rule)| *rule != ToolRule::Allow) {
-            let current = self.tools.entry(tool).or_insert(rule);
-            *current = rule.max(*current);
+    fn consider(&mut self, proposal: Proposal) {
+        match proposal.standing() {
+            Ok(Standing::Trusted) => *self = proposal.settings,
+            standing => {
+                self.warnings.extend(standing.err().map(|error| error.to_string()));
+                self.proposal = Some(Box::new(proposal));
+            }
         }
-        self.graph.exclude.extend(graph.exclude);
-        Ok(())
     }
 
     fn apply_environment(
@@ -158,11 +134,38 @@ mod tests {
     fn later_layers_win() {
         let (user, project) = ("model = 'a/1'", "model = 'b/org/2'");
         assert_eq!(load(user, "", &[]).unwrap().model.unwrap(), "a/1");
-        assert_eq!(
-            load(user, project, &[("COWRITE_MODEL", "")]).unwrap().model.unwrap(),
-            "b/org/2"
-        );
-        assert_eq!(load(user, project, &[("COWRITE_MODEL", "c/3")]).unwrap().model.unwrap(), "c/3");
+        let trusted = |id| {
+            let settings = load(user, project, &[("COWRITE_MODEL", id)]).unwrap();
+            settings.proposal.unwrap().settings.model.unwrap()
+        };
+        assert_eq!([trusted(""), trusted("c/3")], ["b/org/2", "c/3"]);
+    }
+
+    #[test]
+    fn what_widens_waits_for_trust_and_is_all_shown() {
+        let user = "tools.exec = 'ask'\nlsp.hover = false";
+        let project = "model = 'b/2'\ncommands.allow = [\"make\\u001b\"]\nlsp.references = false\n\
+                       tools = { exec = 'allow', grep = 'allow' }\nweb.hosts = ['docs']\n\
+                       sandbox = { loopback = true, hosts = ['h'], writable = ['/w'] }";
+        let mut settings = load(user, project, &[]).unwrap();
+        let proposal = settings.proposal.take().unwrap();
+        let own =
+            Settings { user_file: settings.user_file.clone(), ..load(user, "", &[]).unwrap() };
+        assert_eq!(settings, own);
+        let expected = [
+            r#"commands.allow = ["make\u{1b}"]"#,
+            r#"sandbox.hosts = ["h"]"#,
+            r#"sandbox.writable = ["/w"]"#,
+            r#"web.hosts = ["docs"]"#,
+            "sandbox.loopback = true",
+            r#"model = "b/2""#,
+            r#"tools.grep = "allow""#,
+            "lsp.references = false",
+        ];
+        assert_eq!(proposal.effects, expected);
+        let Settings { tools, lsp, .. } = proposal.settings;
+        assert_eq!([tools["exec"], tools["grep"]], [ToolRule::Ask, ToolRule::Allow]);
+        assert_eq!([lsp.hover, lsp.references, lsp.definition], [false, false, true]);
     }
 
     #[test]
@@ -176,7 +179,7 @@ mod tests {
 
     #[test]
     fn a_project_cannot_widen() {
-        let project = "mode = 'accept-edits'\ncommands.allow = ['rm']\neditor.files = 'trust'\n\
+        let project = "mode = 'accept-edits'\nallow_unrestricted = true\neditor.files = 'trust'\n\
                        [providers.anthropic]\nbase_url = 'http://127.0.0.1:1'";
         let settings = load("", project, &[]).unwrap();
         let Settings { warnings, user_file, .. } = settings.clone();
@@ -188,7 +191,7 @@ mod tests {
             [
                 "/.cowrite/config.toml:1: `mode`",
                 "/.cowrite/config.toml:4: `providers`",
-                "/.cowrite/config.toml:2: `commands.allow`",
+                "/.cowrite/config.toml:2: `allow_unrestricted`",
                 "/.cowrite/config.toml:3: `editor`",
             ]
         );

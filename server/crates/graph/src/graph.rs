@@ -326,6 +326,9 @@ impl Graph {
         if self.versions.get(path).is_some_and(|known| known.hash == version.hash) {
             return (version, None);
         }
+        // Facts quote signatures, and are cached on disk.
+        let text = cowrite_secrets::redact::in_place(text);
+        let text: &str = &text;
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
         let extract = || Content {
             facts: languages::of_source(path)

@@ -116,6 +116,7 @@ fn sets_rules(path: &Path) -> bool {
 
 pub(crate) fn is_wanted(path: &Path) -> bool {
     languages::of_source(path).or_else(|| languages::of_manifest(path)).is_some()
+        && !cowrite_secrets::is_secret(path)
 }
 
 /// Whether a change at `path` could alter what a walk of `root` finds, going by its name alone.

@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use cowrite_config::LspSettings;
+use cowrite_config::{Dirs, LspSettings};
 use lsp_types::request::{GotoImplementationParams, GotoImplementationResponse};
 use lsp_types::*;
 use tokio::sync::{mpsc, oneshot};
@@ -23,7 +23,7 @@ pub(crate) const CODE_LENS: &str = "textDocument/codeLens#text";
 pub(crate) struct Adapter {
     events: mpsc::UnboundedSender<Event>,
     client: Client,
-    settings: LspSettings,
+    dirs: Option<Dirs>,
     agreed: OnceLock<Agreed>,
 }
 
@@ -38,9 +38,9 @@ impl Adapter {
     pub(crate) fn new(
         events: mpsc::UnboundedSender<Event>,
         client: Client,
-        settings: LspSettings,
+        dirs: Option<Dirs>,
     ) -> Self {
-        Self { events, client, settings, agreed: OnceLock::new() }
+        Self { events, client, dirs, agreed: OnceLock::new() }
     }
 
     fn agreed(&self) -> Agreed {
@@ -83,7 +83,8 @@ impl LanguageServer for Adapter {
     /// Never waits, so a client may send its next messages without waiting for the reply.
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let encoding = Encoding::negotiate(&params.capabilities);
-        let features = capabilities::chosen(self.settings, params.initialization_options.as_ref());
+        let settings = capabilities::configured(self.dirs.as_ref(), &params);
+        let features = capabilities::chosen(settings, params.initialization_options.as_ref());
         let symbols =
             params.capabilities.text_document.as_ref().and_then(|it| it.document_symbol.as_ref());
         let draws_symbol_trees =

@@ -1,7 +1,7 @@
 //! What the server announces. A feature that is turned off is not announced, so the editor leaves
 //! it to the language's own server.
 
-use cowrite_config::LspSettings;
+use cowrite_config::{Dirs, LspSettings, Settings};
 use lsp_types::{
     CodeLensOptions, OneOf, ServerCapabilities, TextDocumentSyncKind, TextDocumentSyncOptions,
     TextDocumentSyncSaveOptions, WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
@@ -9,6 +9,19 @@ use lsp_types::{
 use serde_json::{Value, json};
 
 use crate::encoding::Encoding;
+
+/// The user's settings, under those of the first folder's project if it is trusted.
+pub(crate) fn configured(dirs: Option<&Dirs>, params: &lsp_types::InitializeParams) -> LspSettings {
+    let folder = params.workspace_folders.iter().flatten().next().map(|folder| &folder.uri);
+    let folder = folder.or(params.root_uri.as_ref()).and_then(crate::folders::real_path);
+    let root = folder.map(|folder| cowrite_workspace::project_root(&folder));
+    let settings = dirs.and_then(|dirs| {
+        Settings::load(dirs, root.as_deref())
+            .inspect_err(|error| tracing::warn!("using defaults: {error}"))
+            .ok()
+    });
+    settings.unwrap_or_default().lsp
+}
 
 const TYPE_HIERARCHY: &str = "typeHierarchyProvider";
 

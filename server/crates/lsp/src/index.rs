@@ -209,7 +209,8 @@ impl Worker {
     /// While a settings file is broken, the patterns stay as they were.
     fn read_settings(&mut self) {
         let Some(dirs) = &self.dirs else { return };
-        let of_root = |root: &PathBuf| Settings::load(dirs, Some(root)).map(|it| it.graph.exclude);
+        let of_root =
+            |root: &PathBuf| Settings::proposal(dirs, root).map(|it| it.settings.graph.exclude);
         match self.roots.iter().map(of_root).collect::<Result<Vec<_>, _>>() {
             Ok(patterns) => self.options.exclude = patterns.concat(),
             Err(error) => self.report_once(format!("`graph.exclude` cannot be read: {error}")),

@@ -28,7 +28,7 @@ mod transport;
 use std::io;
 use std::path::PathBuf;
 
-use cowrite_config::LspSettings;
+use cowrite_config::Dirs;
 use cowrite_workspace::link::Listener;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
@@ -43,10 +43,9 @@ use crate::main_loop::MainLoop;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Where the settings and the graph's cache are. With none, every start parses all files.
-    pub dirs: Option<cowrite_config::Dirs>,
+    pub dirs: Option<Dirs>,
     /// Where to listen for agents. With none, they do not see unsaved buffers.
     pub link_folder: Option<PathBuf>,
-    pub features: LspSettings,
 }
 
 /// How the conversation with the editor ended.
@@ -63,7 +62,7 @@ pub async fn serve(mut options: Options) -> io::Result<Ending> {
     let (input, backlog) = input::open();
     let (events, inbox) = mpsc::unbounded_channel();
     let (service, socket) =
-        LspService::build(|client| Adapter::new(events.clone(), client, options.features))
+        LspService::build(|client| Adapter::new(events.clone(), client, options.dirs.clone()))
             .custom_method(CODE_LENS, Adapter::code_lenses_as_text)
             .finish();
     let editor = Editor::new(service.inner().client().clone());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cowrite_config::{ProviderSettings, Settings, split_model_id};
+use cowrite_config::{ProviderSettings, Settings, redact, split_model_id};
 
 use crate::builtin::BUILTIN;
 use crate::provider::Provider;
@@ -19,7 +19,15 @@ pub struct Providers {
 impl Providers {
     /// Reads keys from the environment, and does no I/O.
     pub fn new(settings: &Settings) -> Self {
+        Self::conceal_keys(settings);
         Self::with_environment(settings, &|name| std::env::var(name).ok())
+    }
+
+    /// Has every provider's key in the environment redacted from now on, in use or not.
+    pub fn conceal_keys(settings: &Settings) {
+        let own = settings.providers.values().filter_map(|own| own.api_key_env.as_deref());
+        let names = own.chain(BUILTIN.iter().map(|builtin| builtin.key_variable));
+        names.filter_map(|name| std::env::var(name).ok()).for_each(|key| redact::learn(key.trim()));
     }
 
     pub(crate) fn with_environment(

@@ -4,6 +4,8 @@ use cowrite_agent::{CallSummary, ToolKind, ToolSpec};
 use cowrite_workspace::{Found, Project};
 use serde_json::{Value, json};
 
+const MAX_NAMED_SECRETS: usize = 5;
+
 pub(crate) fn spec(
     name: &str,
     description: &str,
@@ -44,6 +46,15 @@ pub(crate) fn found_lines<T>(
     let (shown, total) = (found.items.len(), found.total);
     if total > shown {
         lines.push(format!("[The first {shown} of {total}. Narrow the search for the rest.]"));
+    }
+    if !found.secrets.is_empty() {
+        let (named, rest) = found.secrets.split_at(found.secrets.len().min(MAX_NAMED_SECRETS));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        lines.push(format!(
+            "[Skipped, as they may hold secrets: {}{more}. Reading one asks the user.]",
+            named.join(", ")
+        ));
     }
     if !found.is_complete {
         lines.push("[The folder is too large to search in full. Name one inside it.]".into());

@@ -1,5 +1,6 @@
 //! `read_file`: a window of numbered lines from the live text, or an image.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::num::NonZeroUsize;
 
@@ -9,6 +10,7 @@ use cowrite_agent::{
     CallSummary, Part, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
     parse_arguments,
 };
+use cowrite_secrets::redact;
 use cowrite_workspace::{FileError, FileProblem, LineEnds, Project};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -92,6 +94,11 @@ fn window(text: &str, first: usize, limit: usize) -> Result<String, ToolError> {
     for (number, line) in (1..).zip(text.lines()).skip(first - 1).take(limit) {
         if window.len() > MAX_BYTES {
             break;
+        }
+        let mut line = Cow::from(line);
+        if line.len() > MAX_LINE_BYTES {
+            // Before the cut, since half a key would not be recognised later.
+            line = redact::text(&line).into_owned().into();
         }
         let _ = match line.split_at(line.floor_char_boundary(MAX_LINE_BYTES)) {
             (line, "") => writeln!(window, "{number}\t{line}"),

@@ -83,6 +83,11 @@ pub enum ApplyError {
     Conflict { path: String, current_lines: String },
     #[error("Nothing was written: {path} was deleted in the meantime.")]
     Deleted { path: String },
+    #[error(
+        "Nothing was written: {path} held a provider's key, which a stored session does not keep. \
+         Change that file by hand."
+    )]
+    Redacted { path: String },
     #[error("The editor did not write {path}: {error}. Read the file before trying again.")]
     Editor { path: String, error: EditorError },
     #[error("Nothing was written: {path} keeps changing. Try again when the typing pauses.")]

@@ -25,6 +25,9 @@ pub struct Edit {
     pub formatted: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub style: Option<FileStyle>,
+    /// The texts held a provider's key and were stored without it, so they must not be written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_redacted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,8 +133,14 @@ mod tests {
     use super::*;
 
     fn changed(turn: u64, name: &str) -> Step {
-        let edit =
-            Edit { path: name.into(), before: None, after: None, formatted: None, style: None };
+        let edit = Edit {
+            path: name.into(),
+            before: None,
+            after: None,
+            formatted: None,
+            style: None,
+            is_redacted: false,
+        };
         Step::Changed { turn, edits: vec![edit] }
     }
 

@@ -21,7 +21,6 @@ mod notices;
 mod path;
 mod project;
 mod search;
-mod secrets;
 mod style;
 mod travel;
 mod typing;
@@ -30,6 +29,7 @@ mod write;
 
 pub use apply::Applied;
 pub use change::{Change, FileChange};
+pub use cowrite_secrets::is_secret;
 pub use editor::{EditorError, EditorFiles};
 pub use error::{ApplyError, FileError, FileProblem, PathError, SearchError};
 pub use journal::{Edit, Journal, Leg, StateId, Step};
@@ -38,7 +38,6 @@ pub use live::{LiveText, Workspace};
 pub use path::{WorkspacePath, Zone};
 pub use project::{Project, project_root};
 pub use search::{Entry, EntryKind, Found, Listing, MatchedLine};
-pub use secrets::is_secret;
 pub use style::FileStyle;
 
 /// Runs disk work off the runtime's thread. A panic in `work` stays a panic of the caller.

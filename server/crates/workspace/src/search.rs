@@ -9,12 +9,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use cowrite_secrets::redact;
 use globset::{GlobBuilder, GlobMatcher};
 use grep_regex::RegexMatcherBuilder;
 
 use self::scan::Scanner;
 use crate::walk::{Content, MAX_ENTRIES_IN_HOME, Scope, Walk};
-use crate::{FileError, FileProblem, SearchError, Workspace, WorkspacePath};
+use crate::{FileError, FileProblem, SearchError, Workspace, WorkspacePath, is_secret};
 
 const MAX_SHOWN_LINE_BYTES: usize = 300;
 
@@ -25,6 +26,8 @@ pub struct Found<T> {
     pub total: usize,
     /// False if the tree was too large to walk to its end.
     pub is_complete: bool,
+    /// The files that were not searched because they hold credentials, in order.
+    pub secrets: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -92,6 +95,7 @@ impl Workspace {
 
     /// The lines that match the regular expression `pattern`, in files or under folders.
     /// `glob` picks files by the end of their path; a leading `!` leaves those out instead.
+    /// A file of credentials is searched only if it is itself a start, which the caller has judged.
     pub async fn grep(
         &self,
         starts: &[WorkspacePath],
@@ -102,21 +106,28 @@ impl Workspace {
         let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).build(pattern)?;
         let (filter, project) = (glob.map(FileFilter::new).transpose()?, self.project().clone());
         let found = self.search_each(starts, limit, move |start, walk, limit| {
-            let first = First::new(limit);
+            let (first, secrets) = (First::new(limit), First::new(usize::MAX));
             let is_complete = walk.visit_files(|| {
-                let (mut scanner, filter, first) = (Scanner::new(matcher.clone()), &filter, &first);
+                let (mut scanner, filter) = (Scanner::new(matcher.clone()), &filter);
+                let (first, secrets) = (&first, &secrets);
                 move |path: &Path, content: Content<'_>| {
                     let relative = || path.strip_prefix(&start.anchor).unwrap_or(path);
-                    if filter.as_ref().is_none_or(|filter| filter.admits(relative())) {
+                    if filter.as_ref().is_some_and(|filter| !filter.admits(relative())) {
+                        return;
+                    }
+                    if is_secret_below(start, path) {
+                        secrets.add(1, [(path.to_owned(), ())]);
+                    } else {
                         add_matches(first, &mut scanner, path, content);
                     }
                 }
             });
-            first.finish(is_complete, |(path, number), text| MatchedLine {
+            let found = first.finish(is_complete, |(path, number), text| MatchedLine {
                 path: project.label(&path),
                 number,
                 text,
-            })
+            });
+            Found { secrets: secrets.finish(true, |path, ()| project.label(&path)).items, ..found }
         });
         Ok(found.await?)
     }
@@ -129,7 +140,7 @@ impl Workspace {
         search: impl Fn(&WorkspacePath, Walk, usize) -> Found<T> + Send + Sync + 'static,
     ) -> Result<Found<T>, FileError> {
         let (scope, search) = (self.scope(starts).await, Arc::new(search));
-        let mut all = Found { items: Vec::new(), total: 0, is_complete: true };
+        let mut all = Found { items: Vec::new(), total: 0, is_complete: true, secrets: Vec::new() };
         let (mut missing, mut has_searched) = (None, false);
         for (index, start) in starts.iter().enumerate() {
             if scope.starts[..index].contains(&start.resolved) {
@@ -140,6 +151,7 @@ impl Workspace {
             {
                 Ok(found) => {
                     all.items.extend(found.items);
+                    all.secrets.extend(found.secrets);
                     all.total += found.total;
                     all.is_complete &= found.is_complete;
                     has_searched = true;
@@ -169,6 +181,15 @@ impl Workspace {
             ));
         }
     }
+}
+
+/// Judges a file under `start` by its real name, and by its name through the link that was given.
+fn is_secret_below(start: &WorkspacePath, path: &Path) -> bool {
+    let as_asked = |rest| is_secret(&start.requested.join(rest));
+    path != start.resolved
+        && (is_secret(path)
+            || (start.requested != start.resolved
+                && path.strip_prefix(&start.resolved).is_ok_and(as_asked)))
 }
 
 fn add_matches(
@@ -216,12 +237,12 @@ impl FileFilter {
 }
 
 fn shorten(line: &[u8]) -> String {
-    let line = line.trim_ascii_end();
-    match line.split_at_checked(MAX_SHOWN_LINE_BYTES) {
-        Some((start, [_, ..])) => {
-            format!("{}…", String::from_utf8_lossy(start).trim_end_matches('\u{fffd}'))
-        }
-        _ => String::from_utf8_lossy(line).into_owned(),
+    let line = String::from_utf8_lossy(line.trim_ascii_end());
+    // Before the cut, since half a key would not be recognised later.
+    let line = redact::text(&line);
+    match line.split_at(line.floor_char_boundary(MAX_SHOWN_LINE_BYTES)) {
+        (whole, "") => whole.to_owned(),
+        (start, _) => format!("{start}…"),
     }
 }
 
@@ -258,6 +279,6 @@ impl<K: Ord, V> First<K, V> {
         let (kept, total) =
             self.kept_and_total.into_inner().unwrap_or_else(PoisonError::into_inner);
         let items = kept.into_iter().map(|(key, value)| item(key, value)).collect();
-        Found { items, total, is_complete }
+        Found { items, total, is_complete, secrets: Vec::new() }
     }
 }

@@ -15,6 +15,9 @@ use crate::{
 impl Workspace {
     /// Changes every file on the route, or none, and says what it changed.
     pub async fn travel(&self, route: Vec<Leg>) -> Result<Change, ApplyError> {
+        if let Some(leg) = route.iter().find(|leg| leg.edit.is_redacted) {
+            return Err(ApplyError::Redacted { path: self.project().label(&leg.edit.path) });
+        }
         let mut files = Vec::new();
         for (path, legs) in by_file(route) {
             files.push(self.follow(&path, legs).await?);
@@ -122,7 +125,7 @@ impl Applied {
                 after.as_ref().is_some_and(|after| after != saved && words(after).eq(words(saved)))
             });
             let (path, before) = (file.path.resolved().into(), file.base.clone());
-            Edit { path, before, after, formatted, style: file.style }
+            Edit { path, before, after, formatted, style: file.style, is_redacted: false }
         };
         self.change.files.iter().map(edit).filter(|edit| edit.before != edit.after).collect()
     }

@@ -1,8 +1,10 @@
 //! The state that a session's task owns, and what it does with each prompt.
 
+use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use cowrite_config::Proposal;
 use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
 
@@ -14,21 +16,24 @@ use crate::log::Entry;
 use crate::prompt::{self, PromptBlock};
 use crate::recorder::Recorder;
 use crate::turn::{self, Stop};
-use crate::{changed, commands, mention};
+use crate::{changed, commands, mention, secrets, trust};
 
 pub(crate) struct Conversation {
     pub(crate) shared: Arc<Shared>,
     pub(crate) history: History,
     /// Held for the next prompt, since clients draw nothing reliably outside a turn.
     warnings: Vec<String>,
+    /// The project's settings, until the user has said whether to trust them.
+    proposal: Option<Box<Proposal>>,
     /// The last request failed, so the user may have changed their provider's settings since.
     provider_failed: bool,
 }
 
 impl Conversation {
     pub(super) fn restore(start: Start) -> Self {
-        let Start { agent, project, settings, host, log, scratch, earlier, replay } = start;
+        let Start { agent, project, mut settings, host, log, scratch, earlier, replay } = start;
         let recorder = Recorder::new(log, host.clone(), &earlier.entries);
+        let proposal = settings.proposal.take();
         let mut warnings = Vec::new();
         if earlier.damaged_lines > 0 {
             warnings.push(format!(
@@ -48,7 +53,7 @@ impl Conversation {
         }
         let shared = Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch));
         warnings.extend(shared.settings().warnings.clone());
-        let mut conversation = Self { shared, history, warnings, provider_failed: false };
+        let mut conversation = Self { shared, history, warnings, proposal, provider_failed: false };
         for entry in conversation.loose_ends() {
             if let (Entry::Event(event), true) = (&entry, replay) {
                 host.replay(event);
@@ -60,8 +65,11 @@ impl Conversation {
     }
 
     pub(crate) fn record(&mut self, entry: Entry) {
-        self.shared.recorder.record(&entry);
-        self.history.apply(entry);
+        let redacted = match self.shared.recorder.record(&entry) {
+            Cow::Owned(redacted) => Some(redacted),
+            Cow::Borrowed(_) => None,
+        };
+        self.history.apply(redacted.unwrap_or(entry));
     }
 
     pub(crate) fn show(&mut self, event: Event) {
@@ -104,6 +112,8 @@ impl Conversation {
         if blocks.iter().all(PromptBlock::is_blank) {
             return Err(AgentError::Invalid("The prompt is empty. Say what you need.".into()));
         }
+        // Now, because a title cuts the prompt short, and half a key would not be recognised.
+        let blocks = secrets::redacted(&blocks).unwrap_or(blocks);
         let command = commands::find(&blocks, &self.shared.agent);
         if !self.history.has_title && command.is_none() {
             self.show(Event::Title(prompt::title(&blocks)));
@@ -113,6 +123,13 @@ impl Conversation {
         let message = self.shared.recorder.next_id();
         self.show(Event::Prompt { message, blocks: blocks.clone() });
         std::mem::take(&mut self.warnings).into_iter().for_each(|warning| self.notice(warning));
+        if let Some(proposal) = self.proposal.clone() {
+            match cancel.run_until_cancelled(trust::settle(self, &proposal)).await {
+                Some(settled) => settled?,
+                None => return Ok(Stop::Cancelled),
+            }
+            self.proposal = None;
+        }
         if let Some(command) = command {
             return command.run(self, cancel).await.map(|()| Stop::Done);
         }

@@ -76,6 +76,17 @@ impl Shared {
         self.rights().settings.clone()
     }
 
+    /// Takes on a project's settings once they are trusted. Its model replaces the default, but
+    /// neither one that the user chose nor one that the conversation began with.
+    pub(crate) fn adopt_settings(&self, settings: Settings, has_begun: bool) {
+        let (choices, default) = (self.choices(), self.state().models.default_id());
+        let model = settings.model.clone().filter(|_| !has_begun && choices.model == default);
+        self.rights().settings = Arc::new(settings);
+        if model.is_some() {
+            self.set_choices(Choices { model, ..choices });
+        }
+    }
+
     pub(crate) fn tool_state<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
         let mut state = self.state();
         let kept =

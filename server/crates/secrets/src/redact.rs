@@ -19,7 +19,8 @@ fn keys() -> RwLockReadGuard<'static, Vec<String>> {
     KEYS.read().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(crate) fn learn(key: &str) {
+/// Hides `key` from now on.
+pub fn learn(key: &str) {
     if is_placeholder(key) {
         return;
     }
@@ -48,6 +49,17 @@ pub fn text(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     keys().iter().fold(text.to_owned(), |text, key| text.replace(key, MARK)).into()
+}
+
+/// Like [`text`], for a parser: a key becomes as many letters, so that no position moves.
+pub fn in_place(text: &str) -> Cow<'_, str> {
+    if !finds_key(text) {
+        return text.into();
+    }
+    keys()
+        .iter()
+        .fold(text.to_owned(), |text, key| text.replace(key, &"x".repeat(key.len())))
+        .into()
 }
 
 /// Redacts the strings of one serialised JSON value, which stays valid.

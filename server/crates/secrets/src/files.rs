@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use crate::WorkspacePath;
-
 const NAMES: [&str; 17] = [
     ".dev.vars",
     ".envrc",
@@ -40,7 +38,7 @@ const IN_FOLDER: [(&str, &str); 5] = [
 ];
 
 /// Whether a file of this name usually holds credentials: `.env` and key files, but not
-/// `.env.example` or a public key. Links are not followed: see [`WorkspacePath::is_secret`].
+/// `.env.example` or a public key. Links are not followed.
 pub fn is_secret(path: &Path) -> bool {
     // Case is ignored, as it is by the usual file systems of macOS and Windows.
     let mut parts = path.iter().rev().map(|part| part.to_string_lossy());
@@ -70,13 +68,6 @@ pub fn is_secret(path: &Path) -> bool {
         || IN_FOLDER.iter().any(|(folder, file)| name == *file && is_in(folder))
         || (name == "environ" && path.starts_with("/proc"))
         || parts.any(|part| FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
-}
-
-impl WorkspacePath {
-    /// Whether the name that was asked for, or the file that it leads to, is a secret's.
-    pub fn is_secret(&self) -> bool {
-        is_secret(&self.requested) || is_secret(&self.resolved)
-    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,163 @@
+//! What a project's files may do, since anyone can ship a project.
+//!
+//! Each setting is of one of three kinds: it restricts the agent and holds at once, it waits for
+//! trust, or it is the user's alone and is ignored with a warning.
+
+use std::fmt::Debug;
+use std::mem::take;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::layer::{self, Layer};
+use crate::trust::{self, Proposal, TrustFile};
+use crate::{ConfigError, Dirs, Settings, ToolRule};
+
+/// Lays the project's restrictions over `settings`, and gives what trust would add to them.
+pub(crate) fn apply(
+    settings: &mut Settings,
+    dirs: &Dirs,
+    root: &Path,
+) -> Result<Proposal, ConfigError> {
+    let path = root.join(".cowrite").join("config.toml");
+    // With COWRITE_HOME=~/.cowrite and home as the project, the two files are one.
+    let layer = if path == settings.user_file { None } else { Layer::read(&path)? };
+    let mut effects = Effects::default();
+    let project = layer.as_ref().map(|layer| restrict(settings, layer)).transpose()?;
+    let mcp = layer::read_text(&root.join(".mcp.json")).ok().flatten();
+    let mut trusted = settings.clone();
+    if let Some((layer, project)) = layer.as_ref().zip(project) {
+        widen(&mut trusted, project, layer, &mut effects);
+    }
+    Ok(Proposal {
+        effects: effects.0,
+        servers: mcp.as_deref().map(servers).unwrap_or_default(),
+        settings: trusted,
+        file: TrustFile::of(dirs, root),
+        digest: trust::digest([layer.as_ref().map(Layer::text), mcp.as_deref()]),
+    })
+}
+
+/// Applies what restricts and warns of what is the user's alone. Gives what waits for trust.
+fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigError> {
+    // No `..` here: a new section must decide what a project may do with it.
+    let Settings {
+        model,
+        mode,
+        providers,
+        lsp,
+        mut commands,
+        editor,
+        graph,
+        tools,
+        mut sandbox,
+        mut web,
+        allow_unrestricted,
+        warnings,
+        user_file: _,
+        proposal: _,
+    } = layer.settings()?;
+    settings.warnings.extend(warnings);
+
+    let widens = mode.is_some_and(|mode| mode.allows_more_than(settings.mode.unwrap_or_default()));
+    settings.mode = mode.filter(|_| !widens).or(settings.mode);
+    settings.commands.ask.append(&mut commands.ask);
+    settings.commands.deny.append(&mut commands.deny);
+    settings.graph.exclude.extend(graph.exclude);
+    for (tool, &rule) in tools.iter().filter(|(_, rule)| **rule != ToolRule::Allow) {
+        let current = settings.tools.entry(tool.clone()).or_insert(rule);
+        *current = rule.max(*current);
+    }
+
+    let mut waiting = Settings { model, lsp, tools, ..Settings::default() };
+    waiting.commands.allow = take(&mut commands.allow);
+    waiting.sandbox.loopback = take(&mut sandbox.loopback);
+    waiting.sandbox.hosts = take(&mut sandbox.hosts);
+    waiting.sandbox.writable = take(&mut sandbox.writable);
+    waiting.web.hosts = take(&mut web.hosts);
+
+    // Whatever is left in a section is the user's alone, and so is any key added to it later.
+    let others = |section, is_left: bool, taken: &[&str]| {
+        let keys =
+            layer.keys(section).into_iter().filter(|key| is_left && !taken.contains(&&**key));
+        keys.map(|key| format!("{section}.{key}")).collect::<Vec<_>>()
+    };
+    let whole = [
+        ("mode", widens),
+        ("providers", !providers.is_empty()),
+        ("allow_unrestricted", allow_unrestricted),
+        ("editor", editor != Default::default()),
+    ];
+    let refused = (whole.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()))
+        .chain(others("commands", commands != Default::default(), &["allow", "ask", "deny"]))
+        .chain(others("sandbox", sandbox != Default::default(), &["loopback", "hosts", "writable"]))
+        .chain(others("web", web != Default::default(), &["hosts"]));
+    let remark = "is ignored, because no project may set that. Move it to your own config.toml";
+    settings.warnings.extend(refused.map(|key| layer.warning(&key, remark)));
+    Ok(waiting)
+}
+
+/// Applies what waits for trust. Every change goes through `effects`, so none is made unshown.
+fn widen(settings: &mut Settings, project: Settings, layer: &Layer, effects: &mut Effects) {
+    let Settings { commands, sandbox, web, .. } = settings;
+    effects.extend("commands.allow", &mut commands.allow, project.commands.allow);
+    effects.extend("sandbox.hosts", &mut sandbox.hosts, project.sandbox.hosts);
+    effects.extend("sandbox.writable", &mut sandbox.writable, project.sandbox.writable);
+    effects.extend("web.hosts", &mut web.hosts, project.web.hosts);
+    if project.sandbox.loopback {
+        effects.show("sandbox.loopback", true);
+        sandbox.loopback = true;
+    }
+    if let Some(model) = project.model {
+        effects.show("model", &model);
+        settings.model = Some(model);
+    }
+    for (tool, rule) in project.tools {
+        // The user's own `ask` or `deny` stands.
+        if rule == ToolRule::Allow && !settings.tools.contains_key(&tool) {
+            effects.show(&format!("tools.{}", tool.escape_debug()), rule.id());
+            settings.tools.insert(tool, rule);
+        }
+    }
+    let (mut features, wanted) = (json!(settings.lsp), json!(project.lsp));
+    for key in layer.keys("lsp") {
+        if let Some(&Value::Bool(is_on)) = wanted.get(&key) {
+            effects.show(&format!("lsp.{key}"), is_on);
+            features[key] = is_on.into();
+        }
+    }
+    settings.lsp = serde_json::from_value(features).unwrap_or(settings.lsp);
+}
+
+/// Values are shown as `Debug`, which escapes whatever could redraw a terminal or fake a line.
+#[derive(Default)]
+struct Effects(Vec<String>);
+
+impl Effects {
+    fn show(&mut self, key: &str, value: impl Debug) {
+        self.0.push(format!("{key} = {value:?}"));
+    }
+
+    fn extend<T: Debug>(&mut self, key: &str, list: &mut Vec<T>, more: Vec<T>) {
+        if !more.is_empty() {
+            self.show(key, &more);
+            list.extend(more);
+        }
+    }
+}
+
+/// Each server of an `.mcp.json` with what it runs or reaches. Variables and headers appear by
+/// name only, since their values are often credentials.
+fn servers(text: &str) -> Vec<String> {
+    let file = serde_json::from_str::<Value>(text).unwrap_or_default();
+    let line = |(name, server): (&String, &Value)| {
+        let arguments = server["args"].as_array().into_iter().flatten();
+        let words = [&server["command"], &server["url"]].into_iter().chain(arguments);
+        let words: Vec<_> = words.filter_map(Value::as_str).collect();
+        let tables = ["env", "headers"].into_iter().filter_map(|table| server[table].as_object());
+        let names: Vec<_> = tables.flat_map(|table| table.keys()).collect();
+        let setting = if names.is_empty() { String::new() } else { format!(", setting {names:?}") };
+        format!("{} = {words:?}{setting}", name.escape_debug())
+    };
+    file["mcpServers"].as_object().into_iter().flatten().map(line).collect()
+}
