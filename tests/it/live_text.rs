@@ -297,6 +297,11 @@ fn a_file_is_deleted_or_renamed_only_once_it_is_saved() {
             assert_contains!(call(world, session, removal), "Ask the user to save it first");
             assert!(world.path("a").exists() && !world.path("b").exists());
         }
+        assert_eq!(
+            editor.received("fs/write_text_file"),
+            [Value::Null; 0],
+            "not even for a moment"
+        );
         editor.save("a");
         editor.sync();
         call(world, session, rename.clone());

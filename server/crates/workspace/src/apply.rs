@@ -67,6 +67,9 @@ impl Workspace {
     async fn plan(&self, file: &FileChange) -> Result<(Option<LiveText>, FileChange), ApplyError> {
         let current = self.read_if_exists(&file.path).await?;
         let encoding = match &current {
+            Some(current) if file.proposed.is_none() => {
+                current.check_removable(&file.path).map(|()| current.encoding)?
+            }
             Some(current) => current.check_writable(&file.path).map(|()| current.encoding)?,
             None => file.style.unwrap_or_default().encoding,
         };

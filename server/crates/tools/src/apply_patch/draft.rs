@@ -74,6 +74,7 @@ impl<'a> Draft<'a> {
                 (None, Some(text)) => FileChange::creation(path, text, style)?,
                 (Some(live), Some(text)) => live.change_to(path, text)?,
                 (Some(live), None) => {
+                    live.check_removable(&path)?;
                     FileChange { proposed: None, ..live.change_to(path, String::new())? }
                 }
             });
