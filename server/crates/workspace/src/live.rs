@@ -7,6 +7,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use crate::disk::{self, Saved};
 use crate::encoding::Encoding;
@@ -246,10 +247,14 @@ impl Workspace {
         if fingerprint(without_mark(known)) == fingerprint(without_mark(served)) {
             return linked;
         }
-        match self.link.buffer(path.resolved()).await {
-            later @ Lookup::Unsaved(_) => later,
-            _ => linked,
+        // The editor's answer to us can overtake its report to the language server.
+        for pause in [0, 10, 40].map(Duration::from_millis) {
+            tokio::time::sleep(pause).await;
+            if let later @ Lookup::Unsaved(_) = self.link.buffer(path.resolved()).await {
+                return later;
+            }
         }
+        linked
     }
 
     /// The editor's own read is never behind the link, and is surely this session's editor's.
