@@ -2,9 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::reply::{Ending, Frame, Step, fragments};
+use super::http::Incoming;
+use super::reply::{Ending, Frame, Plain, Step, fragments};
 use super::rules::{Checked, Issued, check_fields, check_image, list, require, string};
 use super::{Call, Reply, Request, Turn};
+
+pub(super) fn model_list(incoming: &Incoming) -> Option<Plain> {
+    let data = ["small", "large"].map(|id| json!({"id": id, "meta": {"n_ctx": 50_000}}));
+    (incoming.method == "GET" && incoming.path == "/v1/models")
+        .then(|| Plain::new(200, "application/json", &json!({"data": data}).to_string()))
+}
 
 /// Checks the body, and fills in the request's views of it.
 pub(super) fn read(request: &mut Request, issued: &Issued) -> Checked {
@@ -103,7 +110,7 @@ pub(super) fn render(reply: &Reply, request: &Request, issued: &mut Issued) -> V
         )
     };
     let mut frames = vec![
-        Frame::Event(": keep-alive\n\n".to_owned()),
+        Frame::Bytes(b": keep-alive\n\n".to_vec()),
         chunk(json!({"role": "assistant", "content": null}), None),
     ];
     let mut index = 0;
@@ -148,8 +155,11 @@ pub(super) fn render(reply: &Reply, request: &Request, issued: &mut Issued) -> V
     };
     frames.push(chunk(json!({}), Some(finish)));
     if request.body["stream_options"]["include_usage"] == true {
-        let usage =
-            json!({"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens});
+        let usage = json!({
+            "prompt_tokens": reply.input_tokens + reply.cached_tokens,
+            "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
+            "completion_tokens": reply.output_tokens,
+        });
         frames.push(event(json!({"choices": [], "usage": usage})));
     }
     frames.push(Frame::Event("data: [DONE]\n\n".to_owned()));

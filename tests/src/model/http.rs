@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::TcpStream;
 
-use super::reply::Plain;
+use super::reply::{Header, Plain};
 
 pub(super) struct Incoming {
     pub(super) method: String,
     /// Without the query.
     pub(super) path: String,
+    pub(super) query: String,
     pub(super) headers: BTreeMap<String, String>,
     pub(super) body: Vec<u8>,
 }
@@ -21,8 +22,10 @@ impl Connection {
         let mut reader = BufReader::new(&self.0);
         let mut lines = reader.by_ref().lines();
         let first = lines.next().ok_or(ErrorKind::UnexpectedEof)??;
-        let mut words = first.split([' ', '?']).map(str::to_owned);
-        let (method, path) = words.next().zip(words.next()).ok_or(ErrorKind::InvalidData)?;
+        let mut words = first.split(' ');
+        let (method, target) = words.next().zip(words.next()).ok_or(ErrorKind::InvalidData)?;
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let [method, path, query] = [method, path, query].map(str::to_owned);
         let mut headers = BTreeMap::new();
         while let Some((name, value)) =
             lines.next().ok_or(ErrorKind::UnexpectedEof)??.split_once(':')
@@ -32,28 +35,29 @@ impl Connection {
         let length = headers.get("content-length").and_then(|length| length.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body)?;
-        Ok(Incoming { method, path, headers, body })
+        Ok(Incoming { method, path, query, headers, body })
     }
 
     pub(super) fn send_plain(&self, Plain { status, headers, body }: &Plain) -> io::Result<()> {
-        let headers: String =
-            headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers = header_lines(headers);
         let head = format!("HTTP/1.1 {status} Scripted\r\nconnection: close\r\n{headers}");
         self.send(format!("{head}content-length: {}\r\n\r\n{body}", body.len()).as_bytes())
     }
 
-    pub(super) fn start_stream(&self) -> io::Result<()> {
+    pub(super) fn start_stream(&self, content_type: &str, headers: &[Header]) -> io::Result<()> {
         self.0.set_nodelay(true)?;
-        self.send(
-            b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\
-              transfer-encoding: chunked\r\n\r\n",
-        )
+        let head = format!(
+            "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: {content_type}\r\n{}\
+             transfer-encoding: chunked\r\n\r\n",
+            header_lines(headers)
+        );
+        self.send(head.as_bytes())
     }
 
     /// The chunks ignore the bounds of lines and of characters.
-    pub(super) fn send_event(&self, event: &str) -> io::Result<()> {
+    pub(super) fn send_event(&self, event: &[u8]) -> io::Result<()> {
         let mut bytes = Vec::new();
-        for chunk in event.as_bytes().chunks((event.len() / 4).max(13)) {
+        for chunk in event.chunks((event.len() / 4).max(13)) {
             write!(bytes, "{:x}\r\n", chunk.len())?;
             bytes.extend(chunk.iter().chain(b"\r\n"));
         }
@@ -73,4 +77,8 @@ impl Connection {
     fn send(&self, bytes: &[u8]) -> io::Result<()> {
         (&self.0).write_all(bytes)
     }
+}
+
+fn header_lines(headers: &[Header]) -> String {
+    headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect()
 }

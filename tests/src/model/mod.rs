@@ -14,6 +14,7 @@ mod rules;
 mod serve;
 #[cfg(test)]
 mod tests;
+mod wire;
 
 use std::collections::VecDeque;
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -22,7 +23,8 @@ use std::time::Duration;
 
 pub use gate::Gate;
 pub use reply::Reply;
-pub use request::{Call, Dialect, Request, Turn};
+pub use request::{Call, Request, Turn};
+pub use wire::Dialect;
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -71,7 +73,7 @@ impl ModelServer {
         self.address.port()
     }
 
-    /// The `base_url` of every dialect.
+    /// The `base_url` of the dialects that are served under `/v1`.
     pub fn base_url(&self) -> String {
         format!("http://{}/v1", self.address)
     }
@@ -90,15 +92,19 @@ impl ModelServer {
     }
 
     fn config_with(&self, extra: &str) -> String {
-        let provider = |name, dialect| {
-            format!(
-                "\n[providers.{name}]\ndialect = \"{dialect}\"\nbase_url = \"{}\"\n\
-                 models = [\"small\", \"large\"]\n{extra}",
-                self.base_url()
-            )
-        };
-        let (chat, claude) = (provider("chat", "openai-chat"), provider("claude", "anthropic"));
-        format!("model = \"chat/small\"\n{chat}{claude}")
+        let [chat, claude] = [Dialect::Chat, Dialect::Anthropic].map(|d| self.provider_toml(d));
+        format!("model = \"chat/small\"\n{chat}{extra}{claude}{extra}")
+    }
+
+    /// The table of [`Dialect::provider`], with the models `small` and `large`. More of its keys
+    /// may follow.
+    pub fn provider_toml(&self, dialect: Dialect) -> String {
+        let wire::Wire { provider, name, root, .. } = dialect.wire();
+        format!(
+            "\n[providers.{provider}]\ndialect = \"{name}\"\nbase_url = \"http://{}{root}\"\n\
+             models = [\"small\", \"large\"]\n",
+            self.address
+        )
     }
 
     /// Queues replies: one for each request, in order, whatever its dialect.

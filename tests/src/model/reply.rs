@@ -12,8 +12,19 @@ pub struct Reply {
     pub(super) ending: Ending,
     pub(super) input_tokens: u64,
     pub(super) output_tokens: u64,
-    /// Sent in place of a stream.
-    pub(super) plain: Option<Plain>,
+    /// Input that was read from the cache, beyond `input_tokens`.
+    pub(super) cached_tokens: u64,
+    pub(super) headers: Vec<Header>,
+    pub(super) instead: Option<Instead>,
+}
+
+pub(super) type Header = (String, String);
+
+/// What is sent in place of a stream.
+#[derive(Clone, Debug)]
+pub(super) enum Instead {
+    Error(u16, String),
+    Plain(Plain),
 }
 
 #[derive(Clone, Debug)]
@@ -43,13 +54,14 @@ pub(super) enum Ending {
 #[derive(Clone, Debug)]
 pub(super) struct Plain {
     pub(super) status: u16,
-    pub(super) headers: Vec<(String, String)>,
+    pub(super) headers: Vec<Header>,
     pub(super) body: String,
 }
 
 /// A reply as a dialect has rendered it.
 pub(super) enum Frame {
     Event(String),
+    Bytes(Vec<u8>),
     Wait(Wait),
 }
 
@@ -73,7 +85,9 @@ impl Reply {
             ending: Ending::Done,
             input_tokens: 100,
             output_tokens: 20,
-            plain: None,
+            cached_tokens: 0,
+            headers: Vec::new(),
+            instead: None,
         }
     }
 
@@ -90,20 +104,21 @@ impl Reply {
         Self::empty().and_raw_call(name, arguments)
     }
 
-    /// An HTTP error with a JSON body.
+    /// An HTTP error with the dialect's JSON body.
     pub fn status(status: u16, message: &str) -> Self {
-        Self { plain: Some(Plain::error(status, message)), ..Self::empty() }
+        Self { instead: Some(Instead::Error(status, message.to_owned())), ..Self::empty() }
     }
 
     /// Any HTTP response at all.
     pub fn http(status: u16, content_type: &str, body: &str) -> Self {
-        Self { plain: Some(Plain::new(status, content_type, body)), ..Self::empty() }
+        Self {
+            instead: Some(Instead::Plain(Plain::new(status, content_type, body))),
+            ..Self::empty()
+        }
     }
 
-    /// Adds a header to a reply made by [`Self::status`] or [`Self::http`].
     pub fn header(mut self, name: &str, value: &str) -> Self {
-        let plain = self.plain.as_mut().expect("a reply made by `status` or `http`");
-        plain.headers.push((name.to_owned(), value.to_owned()));
+        self.headers.push((name.to_owned(), value.to_owned()));
         self
     }
 
@@ -146,6 +161,11 @@ impl Reply {
 
     pub fn usage(self, input_tokens: u64, output_tokens: u64) -> Self {
         Self { input_tokens, output_tokens, ..self }
+    }
+
+    /// Input read from the cache, on top of the input that [`Self::usage`] counts.
+    pub fn cached(self, cached_tokens: u64) -> Self {
+        Self { cached_tokens, ..self }
     }
 
     /// Ends as a model does that ran out of output tokens.

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    Chat,
-    Anthropic,
-}
+use super::Dialect;
 
 #[derive(Clone, Debug)]
 pub struct Request {
     pub dialect: Dialect,
     pub model: String,
+    /// As sent, without the query.
+    pub path: String,
+    pub query: String,
     /// Names are in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: Value,

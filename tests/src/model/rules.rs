@@ -50,7 +50,8 @@ impl Issued {
 
 pub(super) fn check(request: &Request, issued: &Issued) -> Checked {
     require!(!request.model.is_empty(), "`model` is required");
-    require!(request.body["stream"] == true, "this server only streams");
+    let streams = !request.dialect.wire().has_stream_field || request.body["stream"] == true;
+    require!(streams, "this server only streams");
     check_tools(&request.tools)?;
     require!(
         matches!(request.turns.first(), Some(Turn::User { .. })),
@@ -95,7 +96,7 @@ fn check_calls(request: &Request, issued: &Issued) -> Checked {
         for call in calls {
             let id = call.id.as_str();
             let is_own = !id.is_empty() && issued.holds(request, id);
-            require!(is_own || is_legal_id(request, id), "illegal call id {id:?}");
+            require!(is_own || (request.dialect.wire().is_legal_id)(id), "illegal call id {id:?}");
             require!(seen.insert(id), "duplicate call id {id:?}");
             require!(is_identifier(&call.name, 64), "illegal tool name {:?} in a call", call.name);
             require!(call.arguments.is_object(), "the arguments of {id} are not a JSON object");
@@ -106,14 +107,7 @@ fn check_calls(request: &Request, issued: &Issued) -> Checked {
     Ok(())
 }
 
-fn is_legal_id(request: &Request, id: &str) -> bool {
-    match request.dialect {
-        Dialect::Chat => (1..=40).contains(&id.len()),
-        Dialect::Anthropic => is_identifier(id, 64),
-    }
-}
-
-fn is_identifier(text: &str, longest: usize) -> bool {
+pub(super) fn is_identifier(text: &str, longest: usize) -> bool {
     (1..=longest).contains(&text.len())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }

@@ -4,12 +4,12 @@ use std::io;
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::http::{Connection, Incoming};
-use super::reply::{Ending, Frame, Plain, Wait};
+use super::reply::{Ending, Frame, Instead, Plain, Wait};
 use super::rules::{Checked, Issued, require};
-use super::{Dialect, Reply, Request, Shared, anthropic, chat, rules};
+use super::{Dialect, Reply, Request, Shared, rules};
 
 pub(super) fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
     for stream in listener.incoming().flatten() {
@@ -24,16 +24,19 @@ pub(super) fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
 
 fn serve(connection: &Connection, shared: &Shared) -> io::Result<()> {
     let incoming = connection.read()?;
+    let mut dialects = Dialect::ALL.iter().copied();
+    let dialect = (dialects.clone())
+        .find(|dialect| incoming.method == "POST" && (dialect.wire().completes)(&incoming.path));
     let refuse = |status, reason: String| {
-        let response = Plain::error(status, &reason);
+        let response = (dialect.unwrap_or(Dialect::Chat).wire().error)(status, &reason);
         shared.lock().refusals.push(reason);
         connection.send_plain(&response)
     };
-    let dialect = match (incoming.method.as_str(), incoming.path.as_str()) {
-        ("POST", "/v1/chat/completions") => Dialect::Chat,
-        ("POST", "/v1/messages") => Dialect::Anthropic,
-        ("GET", "/v1/models") => return connection.send_plain(&model_list()),
-        (method, path) => return refuse(404, format!("no route for {method} {path}")),
+    let Some(dialect) = dialect else {
+        return match dialects.find_map(|dialect| (dialect.wire().look_up)(&incoming)) {
+            Some(answer) => connection.send_plain(&answer),
+            None => refuse(404, format!("no route for {} {}", incoming.method, incoming.path)),
+        };
     };
     let key = shared.lock().key.clone();
     if key.is_some_and(|key| !carries_key(&incoming, dialect, &key)) {
@@ -47,21 +50,19 @@ fn serve(connection: &Connection, shared: &Shared) -> io::Result<()> {
     let Some(reply) = pick_reply(&request, shared) else {
         return refuse(400, format!("no reply is scripted for {:?}", request.turns.last()));
     };
-    match &reply.plain {
-        Some(plain) => connection.send_plain(plain),
-        None => stream(connection, &reply, &request, shared),
-    }
-}
-
-fn model_list() -> Plain {
-    let data = ["small", "large"].map(|id| json!({"id": id, "meta": {"n_ctx": 50_000}}));
-    Plain::new(200, "application/json", &json!({"data": data}).to_string())
+    let mut plain: Plain = match &reply.instead {
+        Some(Instead::Error(status, message)) => (dialect.wire().error)(*status, message),
+        Some(Instead::Plain(plain)) => plain.clone(),
+        None => return stream(connection, &reply, &request, shared),
+    };
+    plain.headers.extend(reply.headers);
+    connection.send_plain(&plain)
 }
 
 fn carries_key(incoming: &Incoming, dialect: Dialect, key: &str) -> bool {
-    let header = |name| incoming.headers.get(name).map(String::as_str);
+    let header = |name: &str| incoming.headers.get(name).map(String::as_str);
     header("authorization") == Some(&format!("Bearer {key}"))
-        || (dialect == Dialect::Anthropic && header("x-api-key") == Some(key))
+        || dialect.wire().key_header.and_then(header) == Some(key)
 }
 
 fn judge(incoming: Incoming, dialect: Dialect, issued: &Issued) -> Checked<Request> {
@@ -72,16 +73,15 @@ fn judge(incoming: Incoming, dialect: Dialect, issued: &Issued) -> Checked<Reque
     let mut request = Request {
         dialect,
         model: body["model"].as_str().unwrap_or_default().to_owned(),
+        path: incoming.path,
+        query: incoming.query,
         headers: incoming.headers,
         body,
         system: String::new(),
         tools: Vec::new(),
         turns: Vec::new(),
     };
-    match dialect {
-        Dialect::Chat => chat::read(&mut request, issued)?,
-        Dialect::Anthropic => anthropic::read(&mut request)?,
-    }
+    (dialect.wire().read)(&mut request, issued)?;
     rules::check(&request, issued)?;
     Ok(request)
 }
@@ -101,15 +101,13 @@ fn stream(
     request: &Request,
     shared: &Shared,
 ) -> io::Result<()> {
-    let render = match request.dialect {
-        Dialect::Chat => chat::render,
-        Dialect::Anthropic => anthropic::render,
-    };
-    let frames = render(reply, request, &mut shared.lock().issued);
-    connection.start_stream()?;
+    let wire = request.dialect.wire();
+    let frames = (wire.render)(reply, request, &mut shared.lock().issued);
+    connection.start_stream(wire.content_type, &reply.headers)?;
     for frame in frames {
         match frame {
-            Frame::Event(event) => connection.send_event(&event)?,
+            Frame::Event(event) => connection.send_event(event.as_bytes())?,
+            Frame::Bytes(bytes) => connection.send_event(&bytes)?,
             Frame::Wait(Wait::Pause(duration)) => std::thread::sleep(duration),
             Frame::Wait(Wait::Gate(gate)) => {
                 if !gate.hold(|| connection.is_closed() || shared.lock().stopped) {
