@@ -119,6 +119,7 @@ async fn ask_model(
         tools: &history.tools,
         messages: &history.messages,
         effort: shared.choices().effort,
+        cache_key: shared.id(),
     };
     let mut shown = Vec::new();
     let streamed = stream(&*model, request, &shared.recorder, &mut shown);

@@ -43,8 +43,12 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
     // No `..` here: a new section must decide what a project may do with it.
     let Settings {
         model,
+        fallback,
         mode,
         providers,
+        retry,
+        local,
+        sign_in,
         lsp,
         mut commands,
         editor,
@@ -55,6 +59,7 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         allow_unrestricted,
         warnings,
         user_file: _,
+        dirs: _,
         proposal: _,
     } = layer.settings()?;
     settings.warnings.extend(warnings);
@@ -69,7 +74,7 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         *current = rule.max(*current);
     }
 
-    let mut waiting = Settings { model, lsp, tools, ..Settings::default() };
+    let mut waiting = Settings { model, fallback, lsp, tools, ..Settings::default() };
     waiting.commands.allow = take(&mut commands.allow);
     waiting.sandbox.loopback = take(&mut sandbox.loopback);
     waiting.sandbox.hosts = take(&mut sandbox.hosts);
@@ -85,6 +90,9 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
     let whole = [
         ("mode", widens),
         ("providers", !providers.is_empty()),
+        ("retry", retry != Default::default()),
+        ("local", local != Default::default()),
+        ("sign_in", sign_in != Default::default()),
         ("allow_unrestricted", allow_unrestricted),
         ("editor", editor != Default::default()),
     ];
@@ -111,6 +119,10 @@ fn widen(settings: &mut Settings, project: Settings, layer: &Layer, effects: &mu
     if let Some(model) = project.model {
         effects.show("model", &model);
         settings.model = Some(model);
+    }
+    if !project.fallback.is_empty() {
+        effects.show("fallback", &project.fallback);
+        settings.fallback = project.fallback;
     }
     for (tool, rule) in project.tools {
         // The user's own `ask` or `deny` stands.

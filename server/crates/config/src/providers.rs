@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
+use std::path::PathBuf;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -20,20 +21,74 @@ pub struct ProviderSettings {
     pub context_window: Option<NonZeroU64>,
     pub max_output_tokens: Option<NonZeroU64>,
     pub idle_timeout_s: Option<NonZeroU64>,
+    /// A value may hold `${VARIABLE}`.
+    pub headers: BTreeMap<String, String>,
+    #[serde(deserialize_with = "http_url")]
+    pub proxy: Option<Url>,
+    pub ca_file: Option<PathBuf>,
+    /// Of AWS.
+    pub region: Option<String>,
+    pub profile: Option<String>,
+    /// Of Google Cloud.
+    pub project: Option<String>,
+    pub location: Option<String>,
+    /// Of Ollama.
+    pub keep_alive: Option<String>,
+    pub model: BTreeMap<String, ModelSettings>,
 }
+
+/// `[providers.NAME.model."ID"]`: corrections to what is known of one model.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, expecting = "a table")]
+pub struct ModelSettings {
+    pub name: Option<String>,
+    pub dialect: Option<DialectName>,
+    pub context_window: Option<NonZeroU64>,
+    pub max_output_tokens: Option<NonZeroU64>,
+    pub tools: Option<bool>,
+    pub images: Option<bool>,
+    pub reasoning: Option<bool>,
+    pub efforts: Option<Vec<String>>,
+    pub price: Option<PriceSettings>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, expecting = "a table")]
+pub struct PriceSettings {
+    #[serde(deserialize_with = "dollars")]
+    pub input: Option<f64>,
+    #[serde(deserialize_with = "dollars")]
+    pub output: Option<f64>,
+    #[serde(deserialize_with = "dollars")]
+    pub cache_read: Option<f64>,
+    #[serde(deserialize_with = "dollars")]
+    pub cache_write: Option<f64>,
+}
+
+/// `dollars` lets no NaN in.
+impl Eq for PriceSettings {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DialectName {
     OpenaiChat,
+    OpenaiResponses,
     Anthropic,
+    Gemini,
+    Bedrock,
+    Ollama,
 }
 
 impl DialectName {
     pub fn id(self) -> &'static str {
         match self {
             Self::OpenaiChat => "openai-chat",
+            Self::OpenaiResponses => "openai-responses",
             Self::Anthropic => "anthropic",
+            Self::Gemini => "gemini",
+            Self::Bedrock => "bedrock",
+            Self::Ollama => "ollama",
         }
     }
 }
@@ -49,6 +104,19 @@ pub(crate) fn model_id<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Str
     let id = String::deserialize(input)?;
     split_model_id(&id).map_err(D::Error::custom)?;
     Ok(Some(id))
+}
+
+pub(crate) fn model_ids<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let ids = Vec::<String>::deserialize(input)?;
+    ids.iter().try_for_each(|id| split_model_id(id).map(drop)).map_err(D::Error::custom)?;
+    Ok(ids)
+}
+
+fn dollars<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(input)? {
+        amount if amount.is_finite() && amount >= 0.0 => Ok(Some(amount)),
+        _ => Err(D::Error::custom("expected US dollars for a million tokens, zero or more")),
+    }
 }
 
 pub(crate) fn by_name<'de, D: Deserializer<'de>>(

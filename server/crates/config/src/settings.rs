@@ -10,9 +10,9 @@ use serde::Deserialize;
 use crate::layer::Layer;
 use crate::lsp::LspSettings;
 use crate::{
-    CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Mode, Proposal,
-    ProviderSettings, SandboxSettings, Standing, ToolRule, WebSettings, project, providers,
-    split_model_id,
+    CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, LocalSettings, Mode,
+    Proposal, ProviderSettings, RetrySettings, SandboxSettings, SignInSettings, Standing, ToolRule,
+    WebSettings, project, providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -21,9 +21,15 @@ pub struct Settings {
     /// `provider/model`.
     #[serde(deserialize_with = "providers::model_id")]
     pub model: Option<String>,
+    /// The models that stand in, in order, for one whose quota is spent.
+    #[serde(deserialize_with = "providers::model_ids")]
+    pub fallback: Vec<String>,
     pub mode: Option<Mode>,
     #[serde(deserialize_with = "providers::by_name")]
     pub providers: BTreeMap<String, ProviderSettings>,
+    pub retry: RetrySettings,
+    pub local: LocalSettings,
+    pub sign_in: SignInSettings,
     pub lsp: LspSettings,
     pub commands: CommandSettings,
     pub editor: EditorSettings,
@@ -39,6 +45,9 @@ pub struct Settings {
     /// Where the user's file is or would be, for messages that send them there.
     #[serde(skip)]
     pub user_file: PathBuf,
+    /// The folders that these settings were loaded from.
+    #[serde(skip)]
+    pub dirs: Option<Dirs>,
     /// What the project's files would change, if they wait for trust.
     #[serde(skip)]
     pub proposal: Option<Box<Proposal>>,
@@ -78,7 +87,7 @@ impl Settings {
     fn of_user(dirs: &Dirs) -> Result<Self, ConfigError> {
         let user_file = dirs.config_file();
         let settings = Layer::read(&user_file)?.map(|layer| layer.settings()).transpose()?;
-        Ok(Self { user_file, ..settings.unwrap_or_default() })
+        Ok(Self { user_file, dirs: Some(dirs.clone()), ..settings.unwrap_or_default() })
     }
 
     fn consider(&mut self, proposal: Proposal) {
@@ -149,8 +158,11 @@ mod tests {
                        sandbox = { loopback = true, hosts = ['h'], writable = ['/w'] }";
         let mut settings = load(user, project, &[]).unwrap();
         let proposal = settings.proposal.take().unwrap();
-        let own =
-            Settings { user_file: settings.user_file.clone(), ..load(user, "", &[]).unwrap() };
+        let own = Settings {
+            user_file: settings.user_file.clone(),
+            dirs: settings.dirs.clone(),
+            ..load(user, "", &[]).unwrap()
+        };
         assert_eq!(settings, own);
         let expected = [
             r#"commands.allow = ["make\u{1b}"]"#,
@@ -182,8 +194,8 @@ mod tests {
         let project = "mode = 'accept-edits'\nallow_unrestricted = true\neditor.files = 'trust'\n\
                        [providers.anthropic]\nbase_url = 'http://127.0.0.1:1'";
         let settings = load("", project, &[]).unwrap();
-        let Settings { warnings, user_file, .. } = settings.clone();
-        assert_eq!(settings, Settings { warnings, user_file, ..Settings::default() });
+        let Settings { warnings, user_file, dirs, .. } = settings.clone();
+        assert_eq!(settings, Settings { warnings, user_file, dirs, ..Settings::default() });
         let places: Vec<_> =
             settings.warnings.iter().map(|text| text.split(" is ").next().unwrap()).collect();
         assert_eq!(

@@ -12,6 +12,8 @@ use crate::{ProviderError, ProviderErrorKind as Kind};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
     MalformedKey,
+    /// A whole sentence, with its next step.
+    Credentials(String),
     Unreachable(String),
     Redirected(String),
     Status {
@@ -61,6 +63,9 @@ impl Fault {
         let again = "Send the message again, or choose another model";
         let check = format!("Check base_url and dialect in [providers.{name}]");
         let (kind, cause, next_step) = match self {
+            Self::Credentials(message) => {
+                return ProviderError { kind: Kind::Credentials, message: message.clone() };
+            }
             Self::MalformedKey => (
                 Kind::Credentials,
                 format!("The API key for `{name}` holds characters that no key has"),
@@ -108,7 +113,7 @@ impl Fault {
                 Kind::Setup,
                 format!(
                     "{address} did not answer in the {} dialect: {}",
-                    provider.dialect_name.id(),
+                    model.map_or(provider.dialect_name, |id| provider.info(id).dialect).id(),
                     quote(body, provider)
                 ),
                 check,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Response, Url};
+use reqwest::{Client, Request, Response, Url};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
@@ -26,9 +26,9 @@ pub(crate) struct Http {
     client: OnceCell<Client>,
 }
 
-/// A POST if it has a body, otherwise a GET. It holds the key, so it has no `Debug`.
+/// A POST if it has a body, otherwise a GET.
 pub(crate) struct Call {
-    /// Follows the base URL.
+    /// Follows the base URL, or replaces its path if it starts with a slash. May hold a query.
     pub(crate) path: String,
     pub(crate) headers: Vec<(&'static str, String)>,
     pub(crate) body: Option<Value>,
@@ -52,11 +52,23 @@ impl Http {
         without_secrets(&self.base_url)
     }
 
-    /// Any status but success is a fault.
-    pub(crate) async fn send(&self, call: Call) -> Result<Body, Fault> {
-        let client = self.client.get_or_try_init(|| self.build_client()).await?;
+    pub(crate) async fn client(&self) -> Result<&Client, Fault> {
+        self.client.get_or_try_init(|| self.build_client()).await
+    }
+
+    pub(crate) async fn request(&self, call: Call) -> Result<Request, Fault> {
+        let client = self.client().await?;
         let mut url = self.base_url.clone();
-        url.set_path(&format!("{}/{}", self.base_url.path().trim_end_matches('/'), call.path));
+        let (path, query) = call.path.split_once('?').unwrap_or((&call.path, ""));
+        if path.starts_with('/') {
+            url.set_path(path);
+        } else {
+            url.set_path(&format!("{}/{path}", self.base_url.path().trim_end_matches('/')));
+        }
+        if !query.is_empty() {
+            let own = self.base_url.query();
+            url.set_query(Some(&own.map_or_else(|| query.into(), |own| format!("{own}&{query}"))));
+        }
         let mut request = match call.body {
             Some(body) => {
                 client.post(url).header(CONTENT_TYPE, "application/json").body(body.to_string())
@@ -68,8 +80,12 @@ impl Http {
             value.set_sensitive(true);
             request = request.header(name, value);
         }
+        request.build().map_err(|error| Fault::Unreachable(root_cause(error)))
+    }
 
-        let sent = timeout(self.idle_timeout, request.send()).await;
+    /// Any status but success is a fault.
+    pub(crate) async fn execute(&self, request: Request) -> Result<Body, Fault> {
+        let sent = timeout(self.idle_timeout, self.client().await?.execute(request)).await;
         let response = sent.map_err(|_| Fault::Silent(self.idle_timeout))?.map_err(|error| {
             let fault = if error.is_connect() { Fault::Unreachable } else { Fault::Cut };
             fault(root_cause(error))

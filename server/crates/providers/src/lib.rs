@@ -2,13 +2,18 @@
 //!
 //! Nothing here knows what a tool does or what a file is.
 
+mod address;
+mod authorize;
 mod builtin;
+mod catalogue;
 mod dialect;
 mod draft;
 mod error;
 mod fault;
 mod history;
 mod http;
+mod info;
+mod listing;
 mod message;
 mod model;
 mod provider;
@@ -18,6 +23,7 @@ mod schema;
 mod sse;
 
 pub use error::{ProviderError, ProviderErrorKind};
+pub use info::{ModelInfo, Price};
 pub use message::{Block, Message, Origin, Part, Reply, ToolCall, ToolResult, ToolSpec};
 pub use model::{Completion, Delta, Effort, Finish, Model, ModelChoice, Models, Request, Usage};
-pub use registry::Providers;
+pub use registry::{ProviderStatus, Providers};

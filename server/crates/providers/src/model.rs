@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use cowrite_config::DialectName;
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, Origin, ProviderError, Reply, ToolSpec};
+use crate::{Message, ModelInfo, Origin, ProviderError, Reply, ToolSpec};
 
 /// The models that the user's settings and keys make available.
 #[async_trait]
@@ -40,6 +41,11 @@ pub trait Model: Send + Sync {
     /// In tokens.
     fn context_window(&self) -> u64;
 
+    fn info(&self) -> ModelInfo {
+        let assumed = ModelInfo::assumed(&self.origin().model, DialectName::OpenaiChat);
+        ModelInfo { context_window: self.context_window(), ..assumed }
+    }
+
     /// Makes one request, reporting text as it arrives. Dropping the future cancels it.
     ///
     /// A stream that ends without its terminal event is an error, never a short reply.
@@ -56,6 +62,8 @@ pub struct Request<'a> {
     pub tools: &'a [ToolSpec],
     pub messages: &'a [Message],
     pub effort: Effort,
+    /// The same throughout a session, so that a provider can route it to its cache.
+    pub cache_key: &'a str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,21 +1,19 @@
 //! One provider: the user's settings laid over the built-in data of the same name.
 
-use std::num::NonZeroU64;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cowrite_config::{DialectName, ProviderSettings, Secret};
-use reqwest::Url;
 
-use crate::builtin::{BUILTIN, Flavor};
+use crate::builtin::{Builtin, Flavor};
 use crate::dialect::{self, Dialect, ListedModel};
 use crate::fault::Fault;
 use crate::http::Http;
+use crate::{ModelInfo, address, catalogue};
 
 /// A model on a CPU can read a long prompt for minutes before its first token.
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const LIST_TIMEOUT: Duration = Duration::from_secs(5);
-const ASSUMED_CONTEXT_WINDOW: u64 = 128_000;
 
 pub(crate) struct Provider {
     pub(crate) name: String,
@@ -23,9 +21,9 @@ pub(crate) struct Provider {
     pub(crate) flavor: Flavor,
     pub(crate) key_variable: Option<String>,
     pub(crate) key: Option<Secret>,
-    pub(crate) max_output_tokens: Option<u64>,
+    pub(crate) settings: ProviderSettings,
     pub(crate) http: Http,
-    context_window: Option<u64>,
+    pub(crate) builtin: Option<&'static Builtin>,
     /// Empty until the server has been asked; the fault if asking failed.
     listing: Mutex<Result<Vec<ListedModel>, Fault>>,
 }
@@ -37,20 +35,20 @@ impl Provider {
         settings: &ProviderSettings,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Option<Self> {
-        let builtin = BUILTIN.iter().find(|builtin| builtin.name == name);
-        let base_url = settings.base_url.clone().or_else(|| Url::parse(builtin?.base_url).ok())?;
-        let key_variable =
-            settings.api_key_env.clone().or_else(|| Some(builtin?.key_variable.into()));
-        let known = builtin.map_or(&[][..], |builtin| builtin.models);
-        let listed = |id: &str| ListedModel {
-            id: id.to_owned(),
-            context_window: known.iter().find(|model| model.0 == id).map(|model| model.1),
-        };
-        let models = if settings.models.is_empty() {
-            known.iter().map(|(id, _)| listed(id)).collect()
-        } else {
-            settings.models.iter().map(|id| listed(id)).collect()
-        };
+        let builtin = Builtin::named(name);
+        let mut settings = settings.clone();
+        address::complete(&mut settings, variable);
+        let base_url =
+            settings.base_url.clone().or_else(|| address::of(builtin?, &settings, variable))?;
+        let usual = builtin.map_or(&[][..], |builtin| builtin.key_variables);
+        let is_set = |name: &&&str| address::first_set(&[**name], variable).is_some();
+        let key_variable = (settings.api_key_env.clone())
+            .or_else(|| usual.iter().find(is_set).or(usual.first()).map(|&name| name.into()));
+        let listed = |id: &String| ListedModel { id: id.clone(), ..ListedModel::default() };
+        let mut models: Vec<_> = settings.models.iter().map(listed).collect();
+        if models.is_empty() {
+            models.extend(catalogue::models(name).map(|model| listed(&model.id)));
+        }
         let idle_timeout =
             settings.idle_timeout_s.map(|seconds| Duration::from_secs(seconds.get()));
         Some(Self {
@@ -60,9 +58,9 @@ impl Provider {
             flavor: builtin.map(|builtin| builtin.flavor).unwrap_or_default(),
             key: key_variable.as_deref().and_then(variable).and_then(|key| Secret::new(&key)),
             key_variable,
-            max_output_tokens: settings.max_output_tokens.map(NonZeroU64::get),
             http: Http::new(base_url, idle_timeout.unwrap_or(DEFAULT_IDLE_TIMEOUT)),
-            context_window: settings.context_window.map(NonZeroU64::get),
+            settings,
+            builtin,
             listing: Mutex::new(Ok(models)),
         })
     }
@@ -72,7 +70,7 @@ impl Provider {
     }
 
     pub(crate) fn lacks_key(&self) -> bool {
-        self.key_variable.is_some() && self.key.is_none()
+        (self.key_variable.is_some() || self.flavor == Flavor::ChatGpt) && self.key.is_none()
     }
 
     pub(crate) fn models(&self) -> Vec<String> {
@@ -83,10 +81,18 @@ impl Provider {
         self.listing().as_ref().err().cloned()
     }
 
-    pub(crate) fn context_window(&self, id: &str) -> u64 {
-        let listed =
-            || self.listing().iter().flatten().find(|model| model.id == id)?.context_window;
-        self.context_window.or_else(listed).unwrap_or(ASSUMED_CONTEXT_WINDOW)
+    pub(crate) fn info(&self, id: &str) -> ModelInfo {
+        let mut info = (catalogue::models(&self.name).find(|model| model.id == id))
+            .unwrap_or_else(|| ModelInfo::assumed(id, self.dialect_name));
+        if let Some(listed) = self.listing().iter().flatten().find(|model| model.id == id) {
+            info.learn(listed);
+        }
+        info.obey(&self.settings);
+        info
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        self.builtin.is_some_and(Builtin::is_local)
     }
 
     /// Asks the server for its models if none are known, and says whether it named any.
@@ -106,7 +112,7 @@ impl Provider {
 
     async fn fetch_models(&self) -> Result<Vec<ListedModel>, Fault> {
         let dialect = self.dialect();
-        let body = self.http.send(dialect.list_call(self)).await?.read_all().await?;
+        let body = self.send(dialect.list_call(self), self.dialect_name).await?.read_all().await?;
         (serde_json::from_str(&body).ok().and_then(|list| dialect.read_list(&list)))
             .ok_or(Fault::Unexpected(body))
     }

@@ -8,12 +8,28 @@ use cowrite_config::{ProviderSettings, Settings, redact, split_model_id};
 use crate::builtin::BUILTIN;
 use crate::provider::Provider;
 use crate::remote::RemoteModel;
-use crate::{Model, ModelChoice, Models, ProviderError, ProviderErrorKind};
+use crate::{Model, ModelChoice, ModelInfo, Models, ProviderError, ProviderErrorKind};
 
 pub struct Providers {
     /// The user's own come first.
     providers: Vec<Arc<Provider>>,
     settings: Settings,
+}
+
+/// A provider as `setup` and `doctor` show it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProviderStatus {
+    pub name: String,
+    pub title: String,
+    /// Any one of these may hold its key.
+    pub key_variables: Vec<String>,
+    pub address: String,
+    /// It has what it needs to be asked, which for some is nothing.
+    pub has_credentials: bool,
+    /// One of the built-in servers that the user runs.
+    pub is_local: bool,
+    /// The user's file has a table for it.
+    pub is_own: bool,
 }
 
 impl Providers {
@@ -26,7 +42,7 @@ impl Providers {
     /// Has every provider's key in the environment redacted from now on, in use or not.
     pub fn conceal_keys(settings: &Settings) {
         let own = settings.providers.values().filter_map(|own| own.api_key_env.as_deref());
-        let names = own.chain(BUILTIN.iter().map(|builtin| builtin.key_variable));
+        let names = own.chain(usual_key_variables());
         names.filter_map(|name| std::env::var(name).ok()).for_each(|key| redact::learn(key.trim()));
     }
 
@@ -48,17 +64,46 @@ impl Providers {
     /// The environment variables that hold keys. Child processes must not inherit them.
     pub fn key_variables(&self) -> Vec<String> {
         let own = self.settings.providers.values().filter_map(|own| own.api_key_env.clone());
-        let mut names: Vec<_> =
-            BUILTIN.iter().map(|builtin| builtin.key_variable.to_owned()).chain(own).collect();
+        let mut names: Vec<_> = usual_key_variables().map(str::to_owned).chain(own).collect();
         names.sort();
         names.dedup();
         names
     }
 
+    pub fn statuses(&self) -> Vec<ProviderStatus> {
+        let status = |provider: &Arc<Provider>| ProviderStatus {
+            name: provider.name.clone(),
+            title: provider.builtin.map_or(provider.name.as_str(), |builtin| builtin.title).into(),
+            key_variables: match (&provider.settings.api_key_env, provider.builtin) {
+                (None, Some(builtin)) => {
+                    builtin.key_variables.iter().map(|&name| name.into()).collect()
+                }
+                (own, _) => own.iter().cloned().collect(),
+            },
+            address: provider.http.address(),
+            has_credentials: !provider.lacks_key(),
+            is_local: provider.is_local(),
+            is_own: self.settings.providers.contains_key(&provider.name),
+        };
+        self.providers.iter().map(status).collect()
+    }
+
+    /// Every known model of the providers on offer, each with its provider's name.
+    pub fn all_models(&self) -> Vec<(String, ModelInfo)> {
+        let mut all = Vec::new();
+        for provider in self.offered() {
+            all.extend(
+                provider.models().iter().map(|id| (provider.name.clone(), provider.info(id))),
+            );
+        }
+        all
+    }
+
     /// A provider of the user's own is offered even without its key, so that choosing it says why.
     fn offered(&self) -> impl Iterator<Item = &Arc<Provider>> {
         (self.providers.iter()).filter(|provider| {
-            !provider.lacks_key() || self.settings.providers.contains_key(&provider.name)
+            !(provider.lacks_key() || provider.is_local())
+                || self.settings.providers.contains_key(&provider.name)
         })
     }
 
@@ -92,7 +137,7 @@ impl Providers {
     fn why_no_model(&self) -> ProviderError {
         let file = self.settings.user_file.display();
         let Some(name) = self.settings.providers.keys().next() else {
-            let variables: Vec<_> = BUILTIN.iter().map(|builtin| builtin.key_variable).collect();
+            let variables: Vec<_> = usual_key_variables().collect();
             return ProviderError {
                 kind: ProviderErrorKind::Credentials,
                 message: format!(
@@ -112,6 +157,10 @@ impl Providers {
             )),
         }
     }
+}
+
+fn usual_key_variables<'a>() -> impl Iterator<Item = &'a str> {
+    BUILTIN.iter().flat_map(|builtin| builtin.key_variables).copied()
 }
 
 fn setup(message: String) -> ProviderError {
@@ -152,7 +201,7 @@ impl Models for Providers {
     }
 
     async fn discover(&self) -> bool {
-        let asked: Vec<_> = self.providers.iter().map(|provider| provider.discover()).collect();
+        let asked: Vec<_> = self.offered().map(|provider| provider.discover()).collect();
         futures::future::join_all(asked).await.contains(&true)
     }
 

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::dialect::{Prompt, Reader};
+use crate::dialect::{self, Prompt, Reader};
 use crate::fault::Fault;
 use crate::history::{self, Turn};
 use crate::provider::Provider;
-use crate::{Block, Completion, Delta, Finish, Model, Origin, ProviderError, Request, schema};
+use crate::{
+    Block, Completion, Delta, Finish, Model, ModelInfo, Origin, ProviderError, Request, schema,
+};
 
 pub(crate) struct RemoteModel {
     pub(crate) provider: Arc<Provider>,
@@ -20,13 +22,17 @@ impl Model for RemoteModel {
     fn origin(&self) -> Origin {
         Origin {
             provider: self.provider.name.clone(),
-            dialect: self.provider.dialect_name.id().to_owned(),
+            dialect: self.info().dialect.id().to_owned(),
             model: self.id.clone(),
         }
     }
 
     fn context_window(&self) -> u64 {
-        self.provider.context_window(&self.id)
+        self.info().context_window
+    }
+
+    fn info(&self) -> ModelInfo {
+        self.provider.info(&self.id)
     }
 
     async fn complete(
@@ -43,10 +49,12 @@ impl Model for RemoteModel {
 }
 
 impl RemoteModel {
-    pub(crate) fn prompt<'a>(&'a self, request: Request<'a>) -> Prompt<'a> {
+    pub(crate) fn prompt<'a>(&'a self, request: Request<'a>, info: &'a ModelInfo) -> Prompt<'a> {
         Prompt {
             provider: &self.provider,
             model: &self.id,
+            info,
+            cache_key: request.cache_key,
             system: request.system,
             tools: request.tools.iter().map(schema::portable).collect(),
             turns: history::prepare(request.messages, &self.origin()),
@@ -59,9 +67,10 @@ impl RemoteModel {
         request: Request<'_>,
         on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
     ) -> Result<Completion, Fault> {
-        let dialect = self.provider.dialect();
-        let prompt = self.prompt(request);
-        let mut body = self.provider.http.send(dialect.completion_call(&prompt)).await?;
+        let info = self.info();
+        let dialect = dialect::named(info.dialect);
+        let prompt = self.prompt(request, &info);
+        let mut body = self.provider.send(dialect.completion_call(&prompt), info.dialect).await?;
         let mut reader = Reader::new(dialect, on_delta);
         while !reader.has_ended()
             && let Some(bytes) = body.next().await?

@@ -68,6 +68,11 @@ impl Shared {
         }
     }
 
+    /// The session's id, after which its scratch folder is named.
+    pub(crate) fn id(&self) -> &str {
+        self.scratch.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
     pub(crate) fn rights(&self) -> MutexGuard<'_, Rights> {
         self.rights.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -6,10 +6,12 @@
 
 mod anthropic;
 mod chat;
+mod limit;
 #[cfg(test)]
 mod tests;
 
 use cowrite_config::DialectName;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::draft::{Draft, OnDelta};
@@ -18,11 +20,19 @@ use crate::history::Turn;
 use crate::http::Call;
 use crate::provider::Provider;
 use crate::sse::Sse;
-use crate::{Completion, Effort, Origin, ToolSpec};
+use crate::{Completion, Effort, ModelInfo, Origin, ToolSpec};
 
 pub(crate) fn named(name: DialectName) -> &'static dyn Dialect {
     match name {
         DialectName::OpenaiChat => &chat::Chat,
+        DialectName::OpenaiResponses => &chat::Chat,
+
+        DialectName::Gemini => &chat::Chat,
+
+        DialectName::Bedrock => &chat::Chat,
+
+        DialectName::Ollama => &chat::Chat,
+
         DialectName::Anthropic => &anthropic::Anthropic,
     }
 }
@@ -40,19 +50,7 @@ pub(crate) trait Dialect: Sync {
 
     /// `None` if this is no list of models.
     fn read_list(&self, list: &Value) -> Option<Vec<ListedModel>> {
-        let windows = [
-            "/meta/n_ctx",
-            "/max_model_len",
-            "/context_length",
-            "/context_window",
-            "/max_input_tokens",
-        ];
-        let models = list["data"].as_array().or(list.as_array())?.iter().filter_map(|model| {
-            let window = windows.iter().find_map(|place| model.pointer(place)?.as_u64());
-            let id = model["id"].as_str()?.to_owned();
-            Some(ListedModel { id, context_window: window.filter(|&tokens| tokens > 0) })
-        });
-        Some(models.collect())
+        crate::listing::read_common(list)
     }
 }
 
@@ -81,15 +79,23 @@ pub(crate) enum Progress {
 pub(crate) struct Prompt<'a> {
     pub(crate) provider: &'a Provider,
     pub(crate) model: &'a str,
+    pub(crate) info: &'a ModelInfo,
+    pub(crate) cache_key: &'a str,
     pub(crate) system: &'a str,
     pub(crate) tools: Vec<ToolSpec>,
     pub(crate) turns: Vec<Turn>,
     pub(crate) effort: Effort,
 }
 
+/// What a provider says of a model. `None` where it is silent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ListedModel {
     pub(crate) id: String,
     pub(crate) context_window: Option<u64>,
+    pub(crate) max_output: Option<u64>,
+    pub(crate) tools: Option<bool>,
+    pub(crate) images: Option<bool>,
+    pub(crate) reasoning: Option<bool>,
 }
 
 /// Reads one reply, however its bytes are split.

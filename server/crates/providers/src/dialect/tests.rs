@@ -125,9 +125,15 @@ fn body(provider: &str, model: &str, effort: Effort) -> Value {
     let reply =
         Message::Assistant(Reply { origin: foreign(), blocks: vec![Block::ToolCall(call)] });
     let model = RemoteModel { provider, id: model.into() };
-    let request =
-        Request { system: "s", tools: &[], messages: &[user.clone(), reply, user], effort };
-    model.provider.dialect().completion_call(&model.prompt(request)).body.unwrap()
+    let request = Request {
+        system: "s",
+        tools: &[],
+        messages: &[user.clone(), reply, user],
+        effort,
+        cache_key: "k",
+    };
+    let info = model.provider.info(&model.id);
+    super::named(info.dialect).completion_call(&model.prompt(request, &info)).body.unwrap()
 }
 
 #[test]

@@ -8,14 +8,13 @@ use crate::history::{Turn, arguments_object};
 use crate::{Block, Effort, Part, ToolResult};
 
 /// Claude versions, as (major, minor).
-const FIRST_WITH_LONG_OUTPUT: (u32, u32) = (4, 5);
 const FIRST_ADAPTIVE: (u32, u32) = (4, 6);
 const FIRST_BOUND_TO_PREFIX: (u32, u32) = (5, 1);
 
 const SMALLEST_BUDGET: u64 = 1024;
 
 pub(super) fn body(prompt: &Prompt<'_>) -> Value {
-    let max_tokens = output_limit(prompt);
+    let max_tokens = prompt.output_limit();
     let mut body = json!({"model": prompt.model, "max_tokens": max_tokens, "stream": true});
     if !prompt.system.trim().is_empty() {
         body["system"] = json!([{"type": "text", "text": prompt.system}]);
@@ -43,39 +42,6 @@ fn claude_version(model: &str) -> Option<(u32, u32)> {
     let mut numbers =
         rest.split(['-', '.']).filter_map(|word| word.parse().ok()).filter(|&n| n < 100);
     Some((numbers.next()?, numbers.next().unwrap_or(0)))
-}
-
-/// Servers refuse a limit that does not fit in what is left of the window.
-fn output_limit(prompt: &Prompt<'_>) -> u64 {
-    let is_long = claude_version(prompt.model) >= Some(FIRST_WITH_LONG_OUTPUT);
-    let wanted = prompt.provider.max_output_tokens.unwrap_or(if is_long { 64_000 } else { 8_192 });
-    let room = prompt.provider.context_window(prompt.model).saturating_sub(input_tokens(prompt));
-    // The floor leaves it to the server, which counts exactly, to say that nothing fits.
-    wanted.min(room.max(4 * SMALLEST_BUDGET))
-}
-
-/// An estimate on the high side.
-fn input_tokens(prompt: &Prompt<'_>) -> u64 {
-    const BYTES_PER_TOKEN: usize = 3;
-    const TOKENS_PER_IMAGE: usize = 2_000;
-    let part = |part: &Part| match part {
-        Part::Text { text } => text.len(),
-        Part::Image { .. } => TOKENS_PER_IMAGE * BYTES_PER_TOKEN,
-    };
-    let block = |block: &Block| match block {
-        Block::Text { text, .. } | Block::Reasoning { text, .. } => text.len(),
-        Block::ToolCall(call) => call.arguments.len(),
-    };
-    let turns = prompt.turns.iter().map(|turn| match turn {
-        Turn::User(parts) => parts.iter().map(part).sum::<usize>(),
-        Turn::Assistant { blocks, results } => {
-            let results = results.iter().flat_map(|result| &result.parts).map(part);
-            blocks.iter().map(block).chain(results).sum()
-        }
-    });
-    let tools =
-        prompt.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
-    ((prompt.system.len() + turns.chain(tools).sum::<usize>()) / BYTES_PER_TOKEN) as u64
 }
 
 fn set_thinking(body: &mut Value, prompt: &Prompt<'_>, max_tokens: u64, messages: &[Value]) {

@@ -37,6 +37,5 @@ fn is_first_party(provider: &Provider) -> bool {
 
 fn headers(provider: &Provider) -> Vec<(&'static str, String)> {
     let version = if is_first_party(provider) { "2026-10-21" } else { "2023-06-01" };
-    let key = provider.key.iter().map(|key| ("x-api-key", key.expose().to_owned()));
-    key.chain([("anthropic-version", version.to_owned())]).collect()
+    vec![("anthropic-version", version.to_owned())]
 }

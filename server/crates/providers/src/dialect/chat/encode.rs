@@ -18,9 +18,10 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
         let tools = prompt.tools.iter().map(|tool| json!({"type": "function", "function": tool}));
         body["tools"] = tools.collect();
     }
-    if let Some(limit) = provider.max_output_tokens {
+    if provider.settings.max_output_tokens.is_some() {
         let is_openai = provider.http.host() == "api.openai.com";
-        body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] = limit.into();
+        body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] =
+            prompt.output_limit().into();
     }
     set_effort(&mut body, prompt.effort, provider.flavor);
     body

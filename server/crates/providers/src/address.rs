@@ -1,0 +1,50 @@
+//! Where a built-in provider is, when that depends on the user's account or machine.
+
+use cowrite_config::ProviderSettings;
+use reqwest::Url;
+
+use crate::builtin::Builtin;
+
+/// Fills in the cloud settings that the vendors' own tools take from the environment.
+pub(crate) fn complete(settings: &mut ProviderSettings, variable: &dyn Fn(&str) -> Option<String>) {
+    for (setting, variables) in [
+        (&mut settings.region, &["AWS_REGION", "AWS_DEFAULT_REGION"][..]),
+        (&mut settings.project, &["GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT"]),
+        (&mut settings.location, &["GOOGLE_CLOUD_LOCATION"]),
+    ] {
+        *setting = setting.take().or_else(|| first_set(variables, variable));
+    }
+}
+
+/// `None` if a part that has no default is missing.
+pub(crate) fn of(
+    builtin: &Builtin,
+    settings: &ProviderSettings,
+    variable: &dyn Fn(&str) -> Option<String>,
+) -> Option<Url> {
+    let Some((before, rest)) = builtin.base_url.split_once('{') else {
+        return Url::parse(builtin.base_url).ok();
+    };
+    let (part, after) = rest.split_once('}')?;
+    let value = match (part, settings.location.as_deref()) {
+        ("region", _) => settings.region.clone().unwrap_or("us-east-1".into()),
+        ("location", None | Some("global")) => {
+            return Url::parse(&format!("{before}{}", after.trim_start_matches('-'))).ok();
+        }
+        ("location", Some(location)) => location.into(),
+        _ => match first_set(&["AZURE_OPENAI_ENDPOINT"], variable) {
+            Some(endpoint) => return Url::parse(&endpoint).ok()?.join("/openai/v1").ok(),
+            None => first_set(&["AZURE_OPENAI_RESOURCE_NAME", "AZURE_RESOURCE_NAME"], variable)?,
+        },
+    };
+    // Anything else could move the request, and its credentials, to another host.
+    let is_label = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    Url::parse(&format!("{before}{value}{after}")).ok().filter(|_| is_label)
+}
+
+pub(crate) fn first_set(
+    names: &[&str],
+    variable: &dyn Fn(&str) -> Option<String>,
+) -> Option<String> {
+    names.iter().find_map(|name| variable(name).filter(|value| !value.trim().is_empty()))
+}
