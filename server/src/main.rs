@@ -25,6 +25,8 @@ enum Command {
     Lsp(commands::lsp::Arguments),
     /// Ask the code graph of the current folder's project, or view it as a map
     Graph(commands::graph::Arguments),
+    /// Store, delete or show the credentials of providers
+    Auth(commands::auth::Arguments),
     /// Let the settings that came with a project take effect, and show what they are
     Trust(commands::trust::Arguments),
     /// Watch the whole job on a sample project, with no key and no network
@@ -44,6 +46,7 @@ fn main() -> ExitCode {
         Command::Acp(arguments) => commands::acp::run(&arguments),
         Command::Lsp(arguments) => commands::lsp::run(&arguments),
         Command::Graph(arguments) => commands::graph::run(&arguments),
+        Command::Auth(arguments) => commands::auth::run(&arguments),
         Command::Trust(arguments) => commands::trust::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
         Command::Supervise(arguments) => commands::supervise::run(&arguments),

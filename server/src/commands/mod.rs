@@ -1,6 +1,7 @@
 //! One file per subcommand.
 
 pub(crate) mod acp;
+pub(crate) mod auth;
 pub(crate) mod demo;
 pub(crate) mod graph;
 pub(crate) mod lsp;

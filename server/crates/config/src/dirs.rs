@@ -13,6 +13,7 @@ pub struct Dirs {
     data: PathBuf,
     cache: PathBuf,
     logs: PathBuf,
+    is_self_contained: bool,
 }
 
 impl Dirs {
@@ -31,6 +32,7 @@ impl Dirs {
             data: base.data_dir().join("cowrite"),
             cache: base.cache_dir().join("cowrite"),
             logs: base.state_dir().unwrap_or_else(|| base.data_dir()).join("cowrite").join("logs"),
+            is_self_contained: false,
         })
     }
 
@@ -42,11 +44,21 @@ impl Dirs {
             logs: home.join("logs"),
             data: home.clone(),
             config: home,
+            is_self_contained: true,
         }
     }
 
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
+    }
+
+    /// Whether nothing may be kept elsewhere, not even in the system's keychain.
+    pub fn is_self_contained(&self) -> bool {
+        self.is_self_contained
+    }
+
+    pub fn credentials_file(&self) -> PathBuf {
+        self.data.join("credentials.json")
     }
 
     pub fn data(&self) -> PathBuf {

@@ -1,0 +1,125 @@
+//! The token endpoint: a code for tokens, and a refresh token for new ones.
+
+use cowrite_config::Secret;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::http::parse;
+use super::{Http, Pkce, now};
+use crate::AuthError;
+use crate::file::exposed;
+
+/// A token is replaced this long before its end, or half-way through a shorter life.
+const MARGIN_S: u64 = 300;
+const USUAL_LIFE_S: u64 = 3600;
+
+/// A public client of one server. It is stored with its tokens, so that no later setting can send
+/// them to another server.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Client {
+    pub id: String,
+    pub token_url: Url,
+    pub revocation_url: Option<Url>,
+    /// The API that the tokens are for (RFC 8707).
+    pub resource: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tokens {
+    #[serde(with = "exposed")]
+    pub access: Secret,
+    refresh: Option<RefreshToken>,
+    /// Both in seconds since 1970.
+    refresh_at: u64,
+    expires_at: u64,
+    client: Client,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct RefreshToken(#[serde(with = "exposed")] Secret);
+
+pub struct Grant {
+    pub tokens: Tokens,
+    /// `None` means all that was asked for.
+    pub scope: Option<String>,
+    pub id_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    #[serde(with = "exposed")]
+    access_token: Secret,
+    refresh_token: Option<RefreshToken>,
+    expires_in: Option<u64>,
+    scope: Option<String>,
+    id_token: Option<String>,
+}
+
+impl Client {
+    pub async fn exchange(
+        &self,
+        http: &Http,
+        code: &str,
+        pkce: &Pkce,
+        redirect_uri: &Url,
+    ) -> Result<Grant, AuthError> {
+        let fields = [
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("code_verifier", pkce.verifier()),
+            ("redirect_uri", redirect_uri.as_str()),
+        ];
+        self.request(http, &fields).await
+    }
+
+    async fn request(&self, http: &Http, fields: &[(&str, &str)]) -> Result<Grant, AuthError> {
+        let own = [("client_id", self.id.as_str()), ("resource", self.resource.as_str())];
+        let asked_at = now();
+        let answer: Answer =
+            parse(&http.post_form(&self.token_url, &[fields, &own].concat()).await?)?;
+        let life = answer.expires_in.unwrap_or(USUAL_LIFE_S);
+        let expires_at = asked_at.saturating_add(life);
+        let tokens = Tokens {
+            access: answer.access_token,
+            refresh: answer.refresh_token,
+            refresh_at: expires_at - MARGIN_S.min(life / 2),
+            expires_at,
+            client: self.clone(),
+        };
+        Ok(Grant { tokens, scope: answer.scope, id_token: answer.id_token })
+    }
+}
+
+impl Tokens {
+    pub(crate) fn is_due(&self) -> bool {
+        self.has_expired() || (self.refresh.is_some() && now() >= self.refresh_at)
+    }
+
+    pub(crate) fn has_expired(&self) -> bool {
+        now() >= self.expires_at
+    }
+
+    /// May spend the refresh token, so the caller holds the store's lock and keeps the result.
+    pub(crate) async fn refresh(&self, http: &Http) -> Result<Self, AuthError> {
+        let Some(RefreshToken(token)) = &self.refresh else {
+            return Err(AuthError::Refused("the server gave no way to renew it".into()));
+        };
+        let fields = [("grant_type", "refresh_token"), ("refresh_token", token.expose())];
+        let mut tokens = self.client.request(http, &fields).await?.tokens;
+        tokens.refresh = tokens.refresh.or_else(|| self.refresh.clone());
+        Ok(tokens)
+    }
+
+    pub(crate) async fn revoke(&self, http: &Http) -> Result<(), AuthError> {
+        let (Some(url), Some(RefreshToken(token))) = (&self.client.revocation_url, &self.refresh)
+        else {
+            return Ok(());
+        };
+        let fields = [
+            ("token", token.expose()),
+            ("token_type_hint", "refresh_token"),
+            ("client_id", &self.client.id),
+        ];
+        http.post_form(url, &fields).await.map(drop)
+    }
+}
