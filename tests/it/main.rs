@@ -23,6 +23,7 @@ mod lsp;
 mod lsp_features;
 mod mentions;
 mod modes;
+mod openai;
 mod options;
 mod patches;
 mod permissions;

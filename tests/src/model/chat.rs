@@ -1,4 +1,5 @@
-//! Chat Completions, as strict as the strictest servers that speak it.
+//! Chat Completions, as strict as the strictest servers that speak it. Under a vendor's address,
+//! that vendor's own fields and demands apply.
 
 use serde_json::{Value, json};
 
@@ -8,22 +9,67 @@ use super::rules::{Checked, Issued, check_fields, check_image, list, require, st
 use super::{Call, Reply, Request, Turn};
 
 pub(super) fn model_list(incoming: &Incoming) -> Option<Plain> {
-    let data = ["small", "large"].map(|id| json!({"id": id, "meta": {"n_ctx": 50_000}}));
-    (incoming.method == "GET" && incoming.path == "/v1/models")
-        .then(|| Plain::new(200, "application/json", &json!({"data": data}).to_string()))
+    let ids = ["small", "large"];
+    let list = match incoming.path.strip_suffix("/v1/models")? {
+        "/chatgpt" => json!({"models": ids.map(|id| json!({"slug": id, "visibility": "list"}))}),
+        _ => json!({"data": ids.map(|id| json!({"id": id, "meta": {"n_ctx": 50_000}}))}),
+    };
+    (incoming.method == "GET").then(|| Plain::new(200, "application/json", &list.to_string()))
+}
+
+/// As given to `ModelServer::vendor_url`, or empty.
+pub(super) fn vendor(request: &Request) -> &str {
+    request.path.split("/v1/").next().unwrap_or_default().trim_start_matches('/')
+}
+
+fn check_options(body: &Value, vendor: &str) -> Checked {
+    let own_fields = match vendor {
+        "openai" => "stream_options reasoning_effort max_completion_tokens prompt_cache_key",
+        "mistral" => "reasoning_effort max_tokens",
+        "openrouter" | "together" => "stream_options reasoning max_tokens",
+        "deepseek" | "doubao" | "kimi" => "stream_options thinking reasoning_effort max_tokens",
+        "glm" => "stream_options thinking reasoning_effort tool_stream max_tokens",
+        _ => "stream_options reasoning_effort max_tokens max_completion_tokens",
+    };
+    check_fields(body, &format!("model messages tools tool_choice stream {own_fields}"))?;
+    let levels = match vendor {
+        "deepseek" | "glm" | "kimi" => ["low", "high", "max"],
+        _ => ["low", "medium", "high"],
+    };
+    if let Some(effort) = body.get("reasoning_effort") {
+        require!(levels.iter().any(|level| effort == level), "effort {effort}");
+    }
+    Ok(())
+}
+
+pub(super) fn check_history(messages: &[Value], vendor: &str, model: &str) -> Checked {
+    if vendor == "deepseek" || (vendor == "kimi" && model.contains("k3")) {
+        let mut replies = messages.iter().filter(|message| message["role"] == "assistant");
+        require!(replies.all(|reply| reply["reasoning_content"].is_string()), "missing reasoning");
+    }
+    if vendor == "mistral" {
+        for pair in messages.windows(2) {
+            require!(pair[0]["role"] != "tool" || pair[1]["role"] != "user", "user after tool");
+            let id = pair[1]["tool_call_id"].as_str();
+            let is_legal = |id: &str| id.len() == 9 && id.chars().all(char::is_alphanumeric);
+            require!(id.is_none_or(is_legal), "the id {id:?} is not nine alphanumerics");
+            require!(pair[1].get("reasoning_content").is_none(), "unknown reasoning_content");
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_data_url(url: &str) -> Checked {
+    let parts = url.strip_prefix("data:").and_then(|url| url.split_once(";base64,"));
+    let (media_type, data) = parts.ok_or("an image must be a data URL")?;
+    check_image(media_type, data)
 }
 
 /// Checks the body, and fills in the request's views of it.
 pub(super) fn read(request: &mut Request, issued: &Issued) -> Checked {
     let body = request.body.clone();
-    check_fields(
-        &body,
-        "model messages tools tool_choice stream stream_options reasoning_effort max_tokens \
-         max_completion_tokens",
-    )?;
-    if let Some(effort) = body.get("reasoning_effort") {
-        require!(["low", "medium", "high"].iter().any(|level| effort == level), "effort {effort}");
-    }
+    check_options(&body, vendor(request))?;
+    check_history(list(&body, "messages")?, vendor(request), &request.model)?;
     for tool in list(&body, "tools")? {
         require!(tool["type"] == "function", "a tool's type must be `function`");
         let function = &tool["function"];
@@ -66,11 +112,7 @@ fn read_user(message: &Value) -> Checked<Turn> {
             match string(part, "type")? {
                 "text" => texts.push(string(part, "text")?),
                 "image_url" => {
-                    let url = string(&part["image_url"], "url")?.strip_prefix("data:");
-                    let (media_type, data) = url
-                        .and_then(|url| url.split_once(";base64,"))
-                        .ok_or("an image must be a data URL")?;
-                    check_image(media_type, data)?;
+                    check_data_url(string(&part["image_url"], "url")?)?;
                     images += 1;
                 }
                 other => return Err(format!("unknown part type {other:?}")),
@@ -83,8 +125,14 @@ fn read_user(message: &Value) -> Checked<Turn> {
 
 fn read_assistant(message: &Value, is_own: impl Fn(&str) -> bool) -> Checked<Turn> {
     check_fields(message, "role content reasoning_content tool_calls")?;
-    let text = if message["content"].is_null() { "" } else { string(message, "content")? };
-    let thinking = message["reasoning_content"].as_str().unwrap_or_default();
+    // Mistral's form: a chunk of thinking, then one of text.
+    let chunks = &message["content"];
+    let (text, thinking) = match chunks {
+        Value::Array(_) => (&chunks[1]["text"], &chunks[0]["thinking"][0]["text"]),
+        text => (text, &message["reasoning_content"]),
+    };
+    require!(text.is_null() || text.is_string(), "`content` must be a string in {message}");
+    let [text, thinking] = [text, thinking].map(|value| value.as_str().unwrap_or_default());
     require!(thinking.is_empty() || is_own(thinking), "foreign reasoning {thinking:?}");
     let mut calls = Vec::new();
     for call in list(message, "tool_calls")? {
@@ -118,13 +166,23 @@ pub(super) fn render(reply: &Reply, request: &Request, issued: &mut Issued) -> V
         let deltas: Vec<Value> = match step {
             Step::Thinking(text) => {
                 issued.record(request, text);
-                fragments(text).iter().map(|piece| json!({"reasoning_content": piece})).collect()
+                let delta = |piece: String| match vendor(request) {
+                    "mistral" => {
+                        let thinking = json!([{"type": "text", "text": piece}]);
+                        json!({"content": [{"type": "thinking", "thinking": thinking}]})
+                    }
+                    _ => json!({"reasoning_content": piece}),
+                };
+                fragments(text).into_iter().map(delta).collect()
             }
             Step::Text(text) => {
                 fragments(text).iter().map(|piece| json!({"content": piece})).collect()
             }
             Step::Call { id, name, arguments } => {
-                let id = issued.call_id(request, id.as_deref(), "call");
+                let mut id = issued.call_id(request, id.as_deref(), "call");
+                if vendor(request) == "mistral" {
+                    id = format!("{:0>9}", id.replace('_', ""));
+                }
                 let function = json!({"name": name, "arguments": ""});
                 let first =
                     json!({"index": index, "id": id, "type": "function", "function": function});

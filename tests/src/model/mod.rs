@@ -10,6 +10,7 @@ mod gate;
 mod http;
 mod reply;
 mod request;
+mod responses;
 mod rules;
 mod serve;
 #[cfg(test)]
@@ -76,6 +77,12 @@ impl ModelServer {
     /// The `base_url` of the dialects that are served under `/v1`.
     pub fn base_url(&self) -> String {
         format!("http://{}/v1", self.address)
+    }
+
+    /// A `base_url` at which Chat Completions and Responses follow the rules of this built-in
+    /// provider.
+    pub fn vendor_url(&self, vendor: &str) -> String {
+        format!("http://{}/{vendor}/v1", self.address)
     }
 
     /// Settings with the providers `chat` and `claude`, each with the models `small` and `large`.

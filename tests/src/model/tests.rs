@@ -104,6 +104,47 @@ fn refuses_bad_anthropic_requests() {
 }
 
 #[test]
+fn refuses_bad_responses_requests() {
+    let call = json!({"type": "function_call", "call_id": "a", "name": "t", "arguments": "{}"});
+    let tool =
+        json!({"type": "function", "name": "t", "parameters": {"type": "object"}, "strict": false});
+    let body = json!({
+        "model": "small", "stream": true, "store": false, "max_output_tokens": 16, "tools": [tool],
+        "input": [
+            {"role": "user", "content": "go"},
+            call,
+            {"type": "function_call_output", "call_id": "a", "output": "1"},
+        ],
+    });
+    let reasoning = json!({"type": "reasoning", "id": "rs_1", "encrypted_content": "forged"});
+    let mut foreign = call.clone();
+    foreign["id"] = "fc_1".into();
+    let cases = [
+        ("/store", json!(true), "`store`"),
+        ("/max_output_tokens", json!(15), "below 16"),
+        ("/tools/0/strict", json!(null), "strict"),
+        ("/input/1", reasoning, "invalid_encrypted_content"),
+        ("/input/1", foreign, "another model's item id"),
+        ("/input/1/call_id", json!("f.t:0"), "illegal call id"),
+        ("/input/2/call_id", json!("b"), "answers no open call"),
+    ];
+    check("responses", &body, &cases);
+}
+
+#[test]
+fn a_vendor_has_demands_of_its_own() {
+    let messages = chat_body()["messages"].as_array().unwrap().clone();
+    let bare = [json!({"role": "assistant", "content": "x"})];
+    let user_after_tool = [json!({"role": "tool"}), json!({"role": "user"})];
+    let cases =
+        [(&bare[..], "deepseek"), (&messages[1..], "mistral"), (&user_after_tool, "mistral")];
+    for (history, vendor) in cases {
+        assert!(super::chat::check_history(history, "", "m").is_ok());
+        assert!(super::chat::check_history(history, vendor, "m").is_err(), "{history:?}");
+    }
+}
+
+#[test]
 fn demands_its_headers_and_key() {
     let server = ModelServer::start();
     server.config_toml_with_key("KEY", "k");

@@ -8,6 +8,7 @@ use super::{Reply, Request, anthropic, chat};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     Chat,
+    Responses,
     Anthropic,
 }
 
@@ -39,7 +40,7 @@ pub(super) const CHAT: Wire = Wire {
     provider: "chat",
     name: "openai-chat",
     root: "/v1",
-    completes: |path| path == "/v1/chat/completions",
+    completes: |path| path.ends_with("/v1/chat/completions"),
     look_up: chat::model_list,
     key_header: None,
     has_stream_field: true,
@@ -65,6 +66,7 @@ impl Dialect {
     pub const ALL: &[Self] = &[
         // A line for each.
         Self::Chat,
+        Self::Responses,
         Self::Anthropic,
     ];
 
@@ -76,6 +78,7 @@ impl Dialect {
     pub(super) fn wire(self) -> &'static Wire {
         match self {
             Self::Chat => &CHAT,
+            Self::Responses => &super::responses::WIRE,
             Self::Anthropic => &ANTHROPIC,
         }
     }

@@ -7,6 +7,7 @@
 mod anthropic;
 mod chat;
 mod limit;
+mod responses;
 #[cfg(test)]
 mod tests;
 
@@ -25,7 +26,7 @@ use crate::{Completion, Effort, ModelInfo, Origin, ToolSpec};
 pub(crate) fn named(name: DialectName) -> &'static dyn Dialect {
     match name {
         DialectName::OpenaiChat => &chat::Chat,
-        DialectName::OpenaiResponses => &chat::Chat,
+        DialectName::OpenaiResponses => &responses::Responses,
 
         DialectName::Gemini => &chat::Chat,
 

@@ -17,6 +17,7 @@ pub(super) struct ChatDecoder {
     reasoning: Option<Slot>,
     /// Each call with the index that the server gave it, if any.
     calls: Vec<(Option<u64>, Slot)>,
+    has_refused: bool,
 }
 
 impl Decoder for ChatDecoder {
@@ -31,15 +32,22 @@ impl Decoder for ChatDecoder {
         self.read_reasoning(delta, draft);
         self.read_content(&delta["content"], draft);
         self.read_content(&delta["refusal"], draft);
+        self.has_refused |= !text(&delta["refusal"]).is_empty();
         for call in delta["tool_calls"].as_array().into_iter().flatten() {
             self.read_call(call, draft);
         }
-        draft.usage = usage(&chunk["usage"]).or(usage(&choice["usage"])).or(draft.usage);
+        let places = [&chunk["usage"], &choice["usage"], &chunk["x_groq"]["usage"]];
+        draft.usage = places.into_iter().find_map(usage).or(draft.usage);
         draft.finish = match text(&choice["finish_reason"]) {
             "" => return Ok(Progress::Unfinished),
-            "error" | "network_error" => return Err(Fault::Reported(lossy(event))),
-            "length" | "model_length" => Some(Finish::OutputLimit),
-            "content_filter" => Some(Finish::Refusal),
+            "error" | "network_error" | "insufficient_system_resource" | "abort" => {
+                return Err(Fault::Reported(lossy(event)));
+            }
+            "length" | "model_length" | "max_tokens" | "model_context_window_exceeded" => {
+                Some(Finish::OutputLimit)
+            }
+            "content_filter" | "sensitive" => Some(Finish::Refusal),
+            _ if self.has_refused => Some(Finish::Refusal),
             _ => Some(Finish::Done),
         };
         Ok(Progress::MayEnd)
@@ -78,6 +86,7 @@ impl ChatDecoder {
             for thought in chunk["thinking"].as_array().into_iter().flatten() {
                 let slot = self.reasoning_slot(draft);
                 draft.append(slot, text(&thought["text"]));
+                draft.opaque(slot)["field"] = "content".into();
             }
         }
     }
@@ -151,4 +160,44 @@ fn usage(usage: &Value) -> Option<Usage> {
         cache_write,
         output: count(&["/completion_tokens"]).unwrap_or(0),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(chunk: Value) -> Result<(Option<Finish>, Option<Usage>), Fault> {
+        let mut ignore = |_: crate::Delta<'_>| {};
+        let mut draft = Draft::new(&mut ignore);
+        ChatDecoder::default().event(chunk.to_string().as_bytes(), &mut draft)?;
+        Ok((draft.finish, draft.usage))
+    }
+
+    #[test]
+    fn each_vendors_stop_reasons_have_their_meaning() {
+        let finish = |reason: &str, refusal: &str| {
+            let choice = json!({"finish_reason": reason, "delta": {"refusal": refusal}});
+            read(json!({"choices": [choice]})).ok().and_then(|(finish, _)| finish)
+        };
+        assert_eq!(finish("yet_to_be_invented", ""), Some(Finish::Done));
+        assert_eq!(finish("stop", "No."), Some(Finish::Refusal));
+        assert_eq!(finish("sensitive", ""), Some(Finish::Refusal));
+        assert_eq!(finish("model_context_window_exceeded", ""), Some(Finish::OutputLimit));
+        assert_eq!(finish("insufficient_system_resource", ""), None);
+    }
+
+    #[test]
+    fn usage_is_found_wherever_a_vendor_puts_it() {
+        let usage = |cached: &str| json!({"prompt_tokens": 10, "completion_tokens": 5, cached: 7});
+        for chunk in [
+            json!({"usage": usage("prompt_cache_hit_tokens")}),
+            json!({"choices": [{"usage": usage("cached_tokens")}]}),
+            json!({"x_groq": {"usage": usage("cached_tokens")}}),
+        ] {
+            let expected = Usage { input: 3, cache_read: 7, cache_write: 0, output: 5 };
+            assert_eq!(read(chunk).unwrap().1, Some(expected));
+        }
+    }
 }

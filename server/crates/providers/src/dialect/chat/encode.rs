@@ -5,42 +5,16 @@ use serde_json::{Value, json};
 use crate::builtin::Flavor;
 use crate::dialect::Prompt;
 use crate::history::Turn;
-use crate::{Block, Effort, Part, ToolResult};
+use crate::{Block, Part, ToolResult};
 
 pub(super) fn body(prompt: &Prompt<'_>) -> Value {
-    let provider = prompt.provider;
     let mut body = json!({"model": prompt.model, "messages": messages(prompt), "stream": true});
-    // Mistral reports usage unasked.
-    if provider.flavor != Flavor::Mistral {
-        body["stream_options"] = json!({"include_usage": true});
-    }
     if !prompt.tools.is_empty() {
         let tools = prompt.tools.iter().map(|tool| json!({"type": "function", "function": tool}));
         body["tools"] = tools.collect();
     }
-    if provider.settings.max_output_tokens.is_some() {
-        let is_openai = provider.http.host() == "api.openai.com";
-        body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] =
-            prompt.output_limit().into();
-    }
-    set_effort(&mut body, prompt.effort, provider.flavor);
+    super::options::set(&mut body, prompt);
     body
-}
-
-fn set_effort(body: &mut Value, effort: Effort, flavor: Flavor) {
-    let level = match (effort, flavor) {
-        (Effort::Default, _) | (_, Flavor::Mistral) => return,
-        (Effort::Max, Flavor::DeepSeek) => "max",
-        (Effort::Medium, Flavor::DeepSeek) | (Effort::Max, _) => "high",
-        (effort, _) => effort.id(),
-    };
-    match flavor {
-        Flavor::OpenRouter => body["reasoning"] = json!({"effort": level}),
-        _ => body["reasoning_effort"] = level.into(),
-    }
-    if flavor == Flavor::DeepSeek {
-        body["thinking"] = json!({"type": "enabled"});
-    }
 }
 
 /// What a model demands of the history, whether its maker serves it or the user does.
@@ -55,8 +29,9 @@ impl Demands {
         let (flavor, model) = (prompt.provider.flavor, prompt.model.to_lowercase());
         let is = |names: &[&str]| names.iter().any(|name| model.contains(name));
         Self {
-            reasoning_on_every_reply: flavor == Flavor::DeepSeek
-                || (flavor == Flavor::Plain && is(&["deepseek", "kimi-k3"])),
+            reasoning_on_every_reply: matches!(flavor, Flavor::DeepSeek | Flavor::Kimi)
+                || (matches!(flavor, Flavor::Plain | Flavor::OpenCode)
+                    && is(&["deepseek", "kimi-k3"])),
             reply_after_results: flavor == Flavor::Mistral
                 || is(&["mistral", "ministral", "magistral", "devstral", "codestral"]),
             cache_marks: flavor == Flavor::OpenRouter && is(&["claude"]),
@@ -119,15 +94,25 @@ fn assistant(blocks: &[Block], demands: &Demands) -> Value {
     if demands.reasoning_on_every_reply {
         message["reasoning_content"] = "".into();
     }
-    let (mut content, mut calls) = (String::new(), Vec::new());
+    let (mut content, mut calls, mut chunks) = (String::new(), Vec::new(), Vec::new());
     for block in blocks {
         match block {
             Block::Text { text, .. } => content.push_str(text),
             Block::Reasoning { text, opaque: Some(opaque) } => {
-                if let Some(details) = opaque.get("details") {
-                    message["reasoning_details"] = details.clone();
-                } else if let Some(field) = opaque["field"].as_str() {
-                    message[field] = text.as_str().into();
+                match (opaque["details"].as_array(), opaque["field"].as_str()) {
+                    (Some(details), _) => {
+                        let earlier = message["reasoning_details"].as_array().into_iter().flatten();
+                        message["reasoning_details"] = earlier.chain(details).cloned().collect();
+                    }
+                    (None, Some("content")) => {
+                        let thinking = json!([{"type": "text", "text": text}]);
+                        chunks.push(json!({"type": "thinking", "thinking": thinking}));
+                    }
+                    (None, Some(field)) => {
+                        let earlier = message[field].as_str().unwrap_or_default();
+                        message[field] = format!("{earlier}{text}").into();
+                    }
+                    (None, None) => {}
                 }
             }
             Block::Reasoning { opaque: None, .. } => {}
@@ -141,7 +126,10 @@ fn assistant(blocks: &[Block], demands: &Demands) -> Value {
             }
         }
     }
-    message["content"] = content.into();
+    if !chunks.is_empty() && !content.is_empty() {
+        chunks.push(json!({"type": "text", "text": content}));
+    }
+    message["content"] = if chunks.is_empty() { content.into() } else { chunks.into() };
     if !calls.is_empty() {
         message["tool_calls"] = calls.into();
     }
@@ -158,11 +146,11 @@ fn tool(result: &ToolResult, for_user: &mut Vec<Part>) -> Value {
     json!({"role": "tool", "tool_call_id": result.call_id, "content": content})
 }
 
-fn is_image(part: &Part) -> bool {
+pub(in crate::dialect) fn is_image(part: &Part) -> bool {
     matches!(part, Part::Image { .. })
 }
 
-fn joined_text(parts: &[Part]) -> String {
+pub(in crate::dialect) fn joined_text(parts: &[Part]) -> String {
     let texts = parts.iter().filter_map(|part| match part {
         Part::Text { text } => Some(text.as_str()),
         Part::Image { .. } => None,

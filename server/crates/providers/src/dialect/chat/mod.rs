@@ -2,17 +2,21 @@
 
 mod decode;
 mod encode;
+mod options;
 
 use super::{Decoder, Dialect, Prompt};
 use crate::http::Call;
 use crate::provider::Provider;
+
+pub(super) use encode::{is_image, joined_text};
+pub(super) use options::{cache_key, has_chosen_limit, session_header};
 
 pub(super) struct Chat;
 
 impl Dialect for Chat {
     fn completion_call(&self, prompt: &Prompt<'_>) -> Call {
         let body = Some(encode::body(prompt));
-        Call { path: "chat/completions".into(), headers: Vec::new(), body }
+        Call { path: "chat/completions".into(), headers: session_header(prompt), body }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
