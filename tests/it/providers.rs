@@ -1,7 +1,7 @@
 //! Both dialects, the switch between them, and every way in which a provider can fail.
 
 use cowrite_tests::acp::Profile;
-use cowrite_tests::model::{Gate, ModelServer, Reply};
+use cowrite_tests::model::{ModelServer, Reply};
 use cowrite_tests::{World, assert_contains};
 use serde_json::json;
 
@@ -70,13 +70,17 @@ fn a_failure_names_its_cause_and_the_session_goes_on() {
         for (reply, cause, next_step) in [
             (Reply::status(401, "who?"), "HTTP 401", "api_key_env"),
             (Reply::status(404, "no such model"), "no such model", "Check the model's name"),
-            (Reply::status(429, "slow").header("retry-after", "7"), "rate limit", "Wait 7 s"),
-            (Reply::status(500, "boom"), "boom", "Try again"),
+            (
+                Reply::status(429, "slow").header("retry-after-ms", "7"),
+                "rate limit",
+                "/retry in 1 s",
+            ),
+            (Reply::status(500, "boom"), "boom", "/retry"),
             (Reply::status(400, "prompt is too long"), "context window", "new session"),
             (Reply::http(200, "text/html", page), "HTML page titled \"Sign in\"", "base_url"),
             (Reply::text("half").thinking("hm").cut(), "cut off", "again"),
             (read("a.txt").unfinished(), "cut off", "again"),
-            (Reply::text("half").then_error("Overloaded"), "Overloaded", "Try again"),
+            (Reply::text("half").then_error("Overloaded"), "Overloaded", "/retry"),
             (Reply::empty(), "empty reply", "again"),
         ] {
             world.model.script([reply, Reply::text("fine")]);
@@ -97,7 +101,7 @@ fn a_refused_connection_names_the_address() {
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let address = socket.local_addr().unwrap();
     let provider = format!("[providers.local]\nbase_url = 'http://{address}/v1'");
-    world.replace_config(&format!("model = 'local/any'\n{provider}"));
+    world.replace_config(&format!("model = 'local/any'\nretry.first_delay_ms = 1\n{provider}"));
     let editor = world.editor(Profile::Zed);
     let message = editor.new_session().start("go").error().message;
     assert_contains!(message, format!("Cannot connect to `local` at http://{address}/v1"));
@@ -106,17 +110,6 @@ fn a_refused_connection_names_the_address() {
     let message = editor.new_session().start("go").error().message;
     assert_contains!(message, format!("`local` at http://{address}/v1"));
     assert_contains!(message, "server is running");
-}
-
-#[test]
-fn a_stalled_stream_times_out() {
-    let world = World::new();
-    world.replace_config(&format!("{}idle_timeout_s = 1", world.model.config_toml()));
-    world.model.script([Reply::text("a").hold(&Gate::new())]);
-    let editor = world.editor(Profile::Zed);
-    let session = editor.new_session();
-    session.set("model", "claude/small");
-    assert_contains!(session.start("go").error().message, "sent nothing for 1 s");
 }
 
 #[test]

@@ -56,13 +56,15 @@ impl World {
         self
     }
 
-    /// Makes the user's settings `toml` plus the model server's providers.
+    /// Makes the user's settings `toml` plus the model server's providers. Unless `toml` speaks of
+    /// `retry`, nothing is retried, so that one scripted failure fails the turn.
     pub fn configure(&self, toml: &str) {
         // Top-level keys must come before the first table of either text.
         let providers = self.model.config_toml();
         let (our_keys, our_tables) = split_at_first_table(&providers);
         let (keys, tables) = split_at_first_table(toml);
-        self.replace_config(&[our_keys, keys, our_tables, tables].join("\n"));
+        let retry = if toml.contains("retry") { "" } else { "retry.attempts = 1" };
+        self.replace_config(&[our_keys, retry, keys, our_tables, tables].join("\n"));
     }
 
     /// Makes the user's settings exactly `toml`.

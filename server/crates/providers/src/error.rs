@@ -16,6 +16,8 @@ pub enum ProviderErrorKind {
     Credentials,
     /// The conversation does not fit the model's window.
     Overflow,
+    /// The allowance is spent, and no short wait brings it back.
+    Quota,
     /// Throttling, an outage or a broken connection: the same request may succeed later.
     Transient,
     /// The provider refused this request, and would again.

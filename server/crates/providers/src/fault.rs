@@ -4,9 +4,13 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
+use cowrite_config::redact;
+use jiff::Timestamp;
 
+use crate::class::Class;
 use crate::provider::Provider;
+use crate::quota::{RetryAfter, after, delay_in_body, error_object, reset_in_body, when};
+use crate::retry::LONGEST_WAIT;
 use crate::{ProviderError, ProviderErrorKind as Kind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,11 +18,18 @@ pub(crate) enum Fault {
     MalformedKey,
     /// A whole sentence, with its next step.
     Credentials(String),
+    /// A key of `[providers.NAME]` cannot be used.
+    Setting {
+        key: &'static str,
+        problem: String,
+    },
+    Untrusted(String),
+    ProxyRefused,
     Unreachable(String),
     Redirected(String),
     Status {
         status: u16,
-        retry_after: Option<u64>,
+        retry_after: Option<RetryAfter>,
         body: String,
     },
     /// An error event after a 200.
@@ -31,41 +42,85 @@ pub(crate) enum Fault {
     Empty,
 }
 
-const THROTTLING_SIGNS: &[&str] = &["rate limit", "rate_limit", "too many requests", "throttl"];
-const SPENT_QUOTA_SIGNS: &[&str] =
-    &["insufficient_quota", "credit balance", "insufficient balance", "per day", "daily limit"];
-const OVERFLOW_SIGNS: &[&str] = &[
-    "prompt is too long",
-    "prompt too long",
-    "request_too_large",
-    "context_length_exceeded",
-    "exceeds the context window",
-    "exceed context limit",
-    "input token count",
-    "input is too long",
-    "maximum context length",
-    "maximum prompt length",
-    "reduce the length of the messages",
-    "exceeded model token limit",
-    "context window exceeds limit",
-    "longer than the model's context length",
-    "greater than the context length",
-    "exceed_context_size_error",
-    "exceeds the available context size",
-    "exceeds the context length",
-];
+/// A fault as the user hears of it, and as a retry judges it.
+pub(crate) struct Diagnosis {
+    pub(crate) kind: Kind,
+    /// A whole sentence.
+    pub(crate) cause: String,
+    next_step: Option<String>,
+    /// How long the server said that it would go on failing.
+    pub(crate) wait: Option<Duration>,
+}
+
+impl From<Diagnosis> for ProviderError {
+    fn from(Diagnosis { kind, cause, next_step, .. }: Diagnosis) -> Self {
+        let next_step = next_step.map(|step| format!(" {step}.")).unwrap_or_default();
+        Self { kind, message: cause + &next_step }
+    }
+}
 
 impl Fault {
     /// `model` is `None` for a request that is about no one model.
     pub(crate) fn explain(&self, provider: &Provider, model: Option<&str>) -> ProviderError {
+        self.diagnose(provider, model).into()
+    }
+
+    pub(crate) fn advice(&self) -> Option<RetryAfter> {
+        match self {
+            Self::Status { retry_after, .. } => *retry_after,
+            _ => None,
+        }
+    }
+
+    /// Whether another session's request would only add to the trouble.
+    pub(crate) fn is_congestion(&self) -> bool {
+        matches!(self, Self::Status { status: 429 | 503 | 529, .. })
+    }
+
+    fn wait(&self, class: Class, body: &str) -> Option<Duration> {
+        match self.advice() {
+            Some(RetryAfter::Wait(wait)) => Some(wait),
+            _ => reset_in_body(body, Timestamp::now())
+                .or_else(|| delay_in_body(body).filter(|_| class != Class::SpentQuota)),
+        }
+    }
+
+    pub(crate) fn diagnose(&self, provider: &Provider, model: Option<&str>) -> Diagnosis {
         let (name, address) = (&provider.name, provider.http.address());
         let who = model.map_or_else(|| format!("`{name}`"), |model| format!("`{name}/{model}`"));
-        let again = "Send the message again, or choose another model";
+        let again = "Send /retry to try again, or choose another model";
         let check = format!("Check base_url and dialect in [providers.{name}]");
+        let mut wait = None;
+        let mut judge = |status: Option<u16>, body: &str| {
+            let class = Class::of(status, body);
+            wait = self.wait(class, body);
+            let (kind, what, next_step) = describe(class, wait, provider);
+            let status = status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+            (kind, format!("{who} {what}{status}: {}", quote(body, provider)), next_step)
+        };
         let (kind, cause, next_step) = match self {
             Self::Credentials(message) => {
-                return ProviderError { kind: Kind::Credentials, message: message.clone() };
+                let cause = message.clone();
+                return Diagnosis { kind: Kind::Credentials, cause, next_step: None, wait: None };
             }
+            Self::Setting { key, problem } => (
+                Kind::Setup,
+                format!("Cannot use {key} in [providers.{name}]: {problem}"),
+                "Correct that, then send /retry".into(),
+            ),
+            Self::Untrusted(cause) => (
+                Kind::Setup,
+                format!("Cannot trust `{name}` at {address}: {cause}"),
+                format!(
+                    "If a private authority issued its certificate, name that authority's PEM \
+                     file as ca_file in [providers.{name}]"
+                ),
+            ),
+            Self::ProxyRefused => (
+                Kind::Setup,
+                format!("The proxy for `{name}` wants a valid user name and password"),
+                "Give them in its address, as in http://USER:PASSWORD@HOST:PORT".into(),
+            ),
             Self::MalformedKey => (
                 Kind::Credentials,
                 format!("The API key for `{name}` holds characters that no key has"),
@@ -85,18 +140,8 @@ impl Fault {
                 ),
                 format!("If you trust that address, make it the base_url in [providers.{name}]"),
             ),
-            Self::Status { status, retry_after, body } => {
-                let (kind, what, next_step) = classify(Some(*status), *retry_after, body, provider);
-                (
-                    kind,
-                    format!("{who} {what} (HTTP {status}): {}", quote(body, provider)),
-                    next_step,
-                )
-            }
-            Self::Reported(body) => {
-                let (kind, what, next_step) = classify(None, None, body, provider);
-                (kind, format!("{who} {what}: {}", quote(body, provider)), next_step)
-            }
+            Self::Status { status, body, .. } => judge(Some(*status), body),
+            Self::Reported(body) => judge(None, body),
             Self::Silent(limit) => (
                 Kind::Transient,
                 format!("{who} timed out: it sent nothing for {} s", limit.as_secs()),
@@ -123,49 +168,44 @@ impl Fault {
             }
             Self::Empty => (Kind::Transient, format!("{who} sent an empty reply"), again.into()),
         };
-        ProviderError { kind, message: format!("{}. {next_step}.", cause.trim_end_matches('.')) }
+        let cause = format!("{}.", cause.trim_end_matches('.'));
+        Diagnosis { kind, cause, next_step: Some(next_step), wait }
     }
 }
 
 /// The kind of a server's error, what happened, and the next step.
-fn classify(
-    status: Option<u16>,
-    retry_after: Option<u64>,
-    body: &str,
+fn describe(
+    class: Class,
+    wait: Option<Duration>,
     provider: &Provider,
 ) -> (Kind, &'static str, String) {
-    let body = body.to_lowercase();
-    let shows = |signs: &[&str]| signs.iter().any(|sign| body.contains(sign));
-    if status == Some(402) || shows(SPENT_QUOTA_SIGNS) {
-        let next_step = "Check your plan and billing with the provider, or choose another model";
-        return (Kind::Rejected, "has no quota left", next_step.into());
-    }
-    // Before overflow, because some rate limits speak of too many tokens.
-    if status == Some(429) || shows(THROTTLING_SIGNS) {
-        let wait = retry_after.map_or("a moment".into(), |seconds| format!("{seconds} s"));
-        let next_step = format!("Wait {wait} and try again, or choose another model");
-        return (Kind::Transient, "has hit a rate limit", next_step);
-    }
-    if status == Some(413) || shows(OVERFLOW_SIGNS) {
-        let next_step = "Start a new session, or choose a model with a larger window";
-        return (
+    let is_long = wait.is_some_and(|wait| wait > LONGEST_WAIT);
+    let later = wait.map_or("in a moment".into(), |wait| when(after(wait)));
+    let again = format!("Send /retry {later}, or choose another model");
+    match class {
+        Class::Credentials => (Kind::Credentials, "refused the credentials", replace_key(provider)),
+        Class::SpentQuota => {
+            let next_step = match wait {
+                Some(_) => format!("It resets {later}. Choose another model until then"),
+                None => "Check your plan and billing, or choose another model".into(),
+            };
+            (Kind::Quota, "has no quota left", next_step)
+        }
+        Class::Throttled if is_long => describe(Class::SpentQuota, wait, provider),
+        Class::Throttled => (Kind::Transient, "has hit a rate limit", again),
+        Class::Outage => (Kind::Transient, "failed", again),
+        Class::Overflow => (
             Kind::Overflow,
             "cannot fit the conversation in its context window",
-            next_step.into(),
-        );
-    }
-    match status {
-        Some(401 | 403) => (Kind::Credentials, "refused the credentials", replace_key(provider)),
-        Some(404 | 405) => {
+            "Start a new session, or choose a model with a larger window".into(),
+        ),
+        Class::NotFound => {
             let address = provider.http.address();
             let next_step =
                 format!("Check the model's name, and that base_url ({address}) is right");
             (Kind::Setup, "was not found", next_step)
         }
-        None | Some(408 | 409 | 500..) => {
-            (Kind::Transient, "failed", "Try again in a moment, or choose another model".into())
-        }
-        Some(_) => {
+        Class::Refused => {
             let next_step = "Choose another model or the default effort, or start a new session";
             (Kind::Rejected, "refused the request", next_step.into())
         }
@@ -185,10 +225,11 @@ fn replace_key(provider: &Provider) -> String {
 /// The gist of what a server said, on one short line.
 fn quote(body: &str, provider: &Provider) -> String {
     const LONGEST: usize = 400;
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = ["/error/message", "/error", "/message", "/detail"];
+    let json = error_object(body);
+    let places = ["/message", "", "/detail", "/Message"];
     let said = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body).trim();
     let said = provider.key.as_ref().map_or_else(|| said.to_owned(), |key| key.redact(said));
+    let said = redact::text(&said).into_owned();
     let gist = if said.is_empty() {
         "no details".to_owned()
     } else if said.starts_with('<') {
@@ -213,21 +254,6 @@ mod tests {
         let provider = Provider::new("groq", &Default::default(), &|_| Some("sk-123456".into()));
         Fault::Status { status, retry_after: None, body: body.into() }
             .explain(&provider.unwrap(), Some("m"))
-    }
-
-    #[test]
-    fn errors_are_classified() {
-        for (status, body, kind) in [
-            (400, r#"{"error":{"type":"exceed_context_size_error"}}"#, Kind::Overflow),
-            (400, "Prompt is too long: 9 > 8", Kind::Overflow),
-            (413, "", Kind::Overflow),
-            (429, "reduce the length of the messages", Kind::Transient),
-            (429, r#"{"error":{"code":"insufficient_quota"}}"#, Kind::Rejected),
-            (400, "bad field", Kind::Rejected),
-            (529, "Overloaded", Kind::Transient),
-        ] {
-            assert_eq!(explain(status, body).kind, kind, "{body}");
-        }
     }
 
     #[test]

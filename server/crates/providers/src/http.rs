@@ -4,17 +4,19 @@
 //! No redirect leaves the origin, so neither the key nor the conversation does.
 
 use std::error::Error;
-use std::net::IpAddr;
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION, RETRY_AFTER};
+use jiff::Timestamp;
+use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Request, Response, Url};
+use reqwest::{Client, Request, Response, StatusCode, Url};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
 use crate::fault::Fault;
+use crate::network::Network;
+use crate::quota::{self, Limit, RetryAfter};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const LONGEST_PLAIN_BODY: usize = 16 << 20;
@@ -23,6 +25,7 @@ const MOST_REDIRECTS: usize = 5;
 pub(crate) struct Http {
     base_url: Url,
     idle_timeout: Duration,
+    network: Network,
     client: OnceCell<Client>,
 }
 
@@ -40,8 +43,8 @@ pub(crate) struct Body {
 }
 
 impl Http {
-    pub(crate) fn new(base_url: Url, idle_timeout: Duration) -> Self {
-        Self { base_url, idle_timeout, client: OnceCell::new() }
+    pub(crate) fn new(base_url: Url, idle_timeout: Duration, network: Network) -> Self {
+        Self { base_url, idle_timeout, network, client: OnceCell::new() }
     }
 
     pub(crate) fn host(&self) -> &str {
@@ -80,15 +83,20 @@ impl Http {
             value.set_sensitive(true);
             request = request.header(name, value);
         }
-        request.build().map_err(|error| Fault::Unreachable(root_cause(error)))
+        let mut request = request.build().map_err(|error| Fault::Unreachable(root_cause(error)))?;
+        self.network.add_headers(request.headers_mut())?;
+        Ok(request)
     }
 
     /// Any status but success is a fault.
     pub(crate) async fn execute(&self, request: Request) -> Result<Body, Fault> {
         let sent = timeout(self.idle_timeout, self.client().await?.execute(request)).await;
         let response = sent.map_err(|_| Fault::Silent(self.idle_timeout))?.map_err(|error| {
-            let fault = if error.is_connect() { Fault::Unreachable } else { Fault::Cut };
-            fault(root_cause(error))
+            if error.is_connect() {
+                self.network.connect_fault(root_cause(error))
+            } else {
+                Fault::Cut(root_cause(error))
+            }
         })?;
         let status = response.status();
         let header = |name| response.headers().get(name)?.to_str().ok();
@@ -97,7 +105,10 @@ impl Http {
         {
             return Err(Fault::Redirected(without_secrets(&target)));
         }
-        let retry_after = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok());
+        if status == StatusCode::PROXY_AUTHENTICATION_REQUIRED {
+            return Err(Fault::ProxyRefused);
+        }
+        let retry_after = RetryAfter::read(status.as_u16(), response.headers(), Timestamp::now());
         let body = Body { response, idle_timeout: self.idle_timeout };
         if status.is_success() {
             return Ok(body);
@@ -110,24 +121,24 @@ impl Http {
         // Fails only if a provider is already installed.
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small to build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = Client::builder()
+        let builder = Client::builder()
             .user_agent(concat!("cowrite/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(same_origin_only());
-        let address = self.host().trim_matches(['[', ']']).parse::<IpAddr>();
-        if self.host() == "localhost" || address.is_ok_and(|address| address.is_loopback()) {
-            builder = builder.no_proxy();
-            if self.base_url.scheme() == "http" {
-                // Spares a local server's user the time and memory of the system's certificates.
-                builder = builder.tls_certs_only([]);
-            }
-        }
-        let built = tokio::task::spawn_blocking(|| builder.build().map_err(root_cause)).await;
-        built.unwrap_or_else(|error| Err(error.to_string())).map_err(Fault::Unreachable)
+        let (network, base_url) = (self.network.clone(), self.base_url.clone());
+        let built = tokio::task::spawn_blocking(move || {
+            let built = network.configure(builder, &base_url)?.build();
+            built.map_err(|error| Fault::Setting { key: "ca_file", problem: root_cause(error) })
+        });
+        built.await.unwrap_or_else(|error| Err(Fault::Unreachable(error.to_string())))
     }
 }
 
 impl Body {
+    pub(crate) fn limits(&self) -> Vec<Limit> {
+        quota::limits(self.response.headers(), Timestamp::now())
+    }
+
     pub(crate) async fn next(&mut self) -> Result<Option<impl AsRef<[u8]> + use<>>, Fault> {
         let chunk = timeout(self.idle_timeout, self.response.chunk()).await;
         chunk

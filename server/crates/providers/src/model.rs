@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use cowrite_config::DialectName;
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, ModelInfo, Origin, ProviderError, Reply, ToolSpec};
+use crate::{Message, ModelInfo, Origin, ProviderError, Quota, Reply, ToolSpec};
 
 /// The models that the user's settings and keys make available.
 #[async_trait]
@@ -38,6 +38,17 @@ pub struct ModelChoice {
 pub trait Model: Send + Sync {
     fn origin(&self) -> Origin;
 
+    /// `provider/model`.
+    fn id(&self) -> String {
+        let Origin { provider, model, .. } = self.origin();
+        format!("{provider}/{model}")
+    }
+
+    /// What the provider has said so far, to any session. Never waits for the network.
+    fn quota(&self) -> Quota {
+        Quota::default()
+    }
+
     /// In tokens.
     fn context_window(&self) -> u64;
 
@@ -46,7 +57,8 @@ pub trait Model: Send + Sync {
         ModelInfo { context_window: self.context_window(), ..assumed }
     }
 
-    /// Makes one request, reporting text as it arrives. Dropping the future cancels it.
+    /// Gets one reply, retrying as the settings allow and reporting text as it arrives. Dropping
+    /// the future cancels it.
     ///
     /// A stream that ends without its terminal event is an error, never a short reply.
     async fn complete(
@@ -70,6 +82,8 @@ pub struct Request<'a> {
 pub enum Delta<'a> {
     Text(&'a str),
     Reasoning(&'a str),
+    /// The reply will come again from its start, after a wait. This tells the user why.
+    Retry(&'a str),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -9,6 +9,7 @@ use crate::builtin::{Builtin, Flavor};
 use crate::dialect::{self, Dialect, ListedModel};
 use crate::fault::Fault;
 use crate::http::Http;
+use crate::network::Network;
 use crate::{ModelInfo, address, catalogue};
 
 /// A model on a CPU can read a long prompt for minutes before its first token.
@@ -58,7 +59,11 @@ impl Provider {
             flavor: builtin.map(|builtin| builtin.flavor).unwrap_or_default(),
             key: key_variable.as_deref().and_then(variable).and_then(|key| Secret::new(&key)),
             key_variable,
-            http: Http::new(base_url, idle_timeout.unwrap_or(DEFAULT_IDLE_TIMEOUT)),
+            http: Http::new(
+                base_url,
+                idle_timeout.unwrap_or(DEFAULT_IDLE_TIMEOUT),
+                Network::new(&settings, variable),
+            ),
             settings,
             builtin,
             listing: Mutex::new(Ok(models)),

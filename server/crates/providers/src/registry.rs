@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use cowrite_config::{ProviderSettings, Settings, redact, split_model_id};
 
 use crate::builtin::BUILTIN;
+use crate::network;
 use crate::provider::Provider;
 use crate::remote::RemoteModel;
 use crate::{Model, ModelChoice, ModelInfo, Models, ProviderError, ProviderErrorKind};
@@ -42,6 +43,7 @@ impl Providers {
     /// Has every provider's key in the environment redacted from now on, in use or not.
     pub fn conceal_keys(settings: &Settings) {
         let own = settings.providers.values().filter_map(|own| own.api_key_env.as_deref());
+        let own = own.chain(settings.providers.values().flat_map(network::secret_variables));
         let names = own.chain(usual_key_variables());
         names.filter_map(|name| std::env::var(name).ok()).for_each(|key| redact::learn(key.trim()));
     }
@@ -64,6 +66,8 @@ impl Providers {
     /// The environment variables that hold keys. Child processes must not inherit them.
     pub fn key_variables(&self) -> Vec<String> {
         let own = self.settings.providers.values().filter_map(|own| own.api_key_env.clone());
+        let in_headers = self.settings.providers.values().flat_map(network::secret_variables);
+        let own = own.chain(in_headers.map(str::to_owned));
         let mut names: Vec<_> = usual_key_variables().map(str::to_owned).chain(own).collect();
         names.sort();
         names.dedup();
@@ -213,6 +217,7 @@ impl Models for Providers {
         Ok(Arc::new(RemoteModel {
             provider: Arc::clone(self.provider(provider)?),
             id: model.into(),
+            retry: self.settings.retry,
         }))
     }
 }

@@ -1,20 +1,24 @@
-//! A model behind HTTP: one request, from canonical history to canonical reply.
+//! A model behind HTTP: one reply, from canonical history to canonical reply.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use cowrite_config::RetrySettings;
 
 use crate::dialect::{self, Prompt, Reader};
 use crate::fault::Fault;
+use crate::health::Health;
 use crate::history::{self, Turn};
 use crate::provider::Provider;
 use crate::{
-    Block, Completion, Delta, Finish, Model, ModelInfo, Origin, ProviderError, Request, schema,
+    Block, Completion, Delta, Finish, Model, ModelInfo, Origin, ProviderError, Quota, Request,
+    retry, schema,
 };
 
 pub(crate) struct RemoteModel {
     pub(crate) provider: Arc<Provider>,
     pub(crate) id: String,
+    pub(crate) retry: RetrySettings,
 }
 
 #[async_trait]
@@ -35,16 +39,16 @@ impl Model for RemoteModel {
         self.provider.info(&self.id)
     }
 
+    fn quota(&self) -> Quota {
+        Health::of(&self.provider).quota(&self.id)
+    }
+
     async fn complete(
         &self,
         request: Request<'_>,
         on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
     ) -> Result<Completion, ProviderError> {
-        self.exchange(request, on_delta).await.map_err(|fault| {
-            let error = fault.explain(&self.provider, Some(&self.id));
-            tracing::warn!(kind = ?error.kind, "{error}");
-            error
-        })
+        retry::complete(self, request, on_delta).await
     }
 }
 
@@ -62,7 +66,8 @@ impl RemoteModel {
         }
     }
 
-    async fn exchange(
+    /// One attempt.
+    pub(crate) async fn exchange(
         &self,
         request: Request<'_>,
         on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
@@ -71,6 +76,7 @@ impl RemoteModel {
         let dialect = dialect::named(info.dialect);
         let prompt = self.prompt(request, &info);
         let mut body = self.provider.send(dialect.completion_call(&prompt), info.dialect).await?;
+        Health::of(&self.provider).note_answer(&self.id, body.limits());
         let mut reader = Reader::new(dialect, on_delta);
         while !reader.has_ended()
             && let Some(bytes) = body.next().await?

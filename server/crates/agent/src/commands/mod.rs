@@ -1,8 +1,10 @@
-//! Slash commands: prompts that Cowrite answers itself, with no model request.
+//! Slash commands: prompts that Cowrite answers itself. Only `/retry` goes on to the model.
 
 mod choose;
 mod journal;
 mod permissions;
+mod retry;
+mod status;
 
 use futures::future::BoxFuture;
 use serde_json::Value;
@@ -13,6 +15,7 @@ use crate::call;
 use crate::error::AgentError;
 use crate::prompt::PromptBlock;
 use crate::session::Conversation;
+use crate::turn::Stop;
 
 /// What a front end lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,7 @@ const COMMANDS: &[Command] = &[
     choose::MODEL,
     choose::MODE,
     choose::EFFORT,
+    status::STATUS,
     journal::DIFF,
     journal::UNDO,
     journal::REDO,
@@ -54,7 +58,7 @@ const COMMANDS: &[Command] = &[
 
 pub(crate) fn available(agent: &Agent) -> Vec<CommandInfo> {
     let of_tools = agent.slash_commands().map(|(_, (info, _))| info);
-    COMMANDS.iter().map(|command| command.info).chain(of_tools).collect()
+    COMMANDS.iter().map(|command| command.info).chain([retry::INFO]).chain(of_tools).collect()
 }
 
 fn help(agent: &Agent) -> String {
@@ -68,6 +72,7 @@ fn help(agent: &Agent) -> String {
 pub(crate) struct Invocation(Target);
 
 enum Target {
+    Retry,
     BuiltIn { command: &'static Command, argument: String },
     Tool { name: String, arguments: Value },
 }
@@ -79,6 +84,9 @@ pub(crate) fn find(blocks: &[PromptBlock], agent: &Agent) -> Option<Invocation> 
         let text = text.trim().strip_prefix('/')?;
         let (name, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         let argument = argument.trim();
+        if name == retry::INFO.name {
+            return Some(Invocation(Target::Retry));
+        }
         if let Some(command) = COMMANDS.iter().find(|command| command.info.name == name) {
             return Some(Invocation(Target::BuiltIn { command, argument: argument.into() }));
         }
@@ -93,8 +101,9 @@ impl Invocation {
         self,
         conversation: &mut Conversation,
         cancel: &CancellationToken,
-    ) -> Result<(), AgentError> {
+    ) -> Result<Stop, AgentError> {
         match self.0 {
+            Target::Retry => return retry::run(conversation, cancel).await,
             Target::Tool { name, arguments } => {
                 call::run_for_user(conversation, &name, arguments, cancel).await
             }
@@ -106,6 +115,6 @@ impl Invocation {
                 conversation.notice(reply);
             }
         }
-        Ok(())
+        Ok(Stop::Done)
     }
 }

@@ -21,6 +21,8 @@ use crate::{changed, commands, mention, secrets, trust};
 pub(crate) struct Conversation {
     pub(crate) shared: Arc<Shared>,
     pub(crate) history: History,
+    /// The fallback that the user was last told is answering.
+    pub(crate) stand_in: Option<String>,
     /// Held for the next prompt, since clients draw nothing reliably outside a turn.
     warnings: Vec<String>,
     /// The project's settings, until the user has said whether to trust them.
@@ -53,7 +55,8 @@ impl Conversation {
         }
         let shared = Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch));
         warnings.extend(shared.settings().warnings.clone());
-        let mut conversation = Self { shared, history, warnings, proposal, provider_failed: false };
+        let mut conversation =
+            Self { shared, history, stand_in: None, warnings, proposal, provider_failed: false };
         for entry in conversation.loose_ends() {
             if let (Entry::Event(event), true) = (&entry, replay) {
                 host.replay(event);
@@ -131,13 +134,10 @@ impl Conversation {
             self.proposal = None;
         }
         if let Some(command) = command {
-            return command.run(self, cancel).await.map(|()| Stop::Done);
+            return command.run(self, cancel).await;
         }
 
-        if self.provider_failed {
-            self.shared.reload_models()?;
-            self.provider_failed = false;
-        }
+        self.refresh_models()?;
         let messages = self.history.messages.len();
         self.record(Entry::Turn { title: prompt::title(&blocks), messages });
         let shared = self.shared.clone();
@@ -152,6 +152,14 @@ impl Conversation {
         expanded.problems.into_iter().for_each(|problem| self.notice(problem));
         self.show_notices();
         turn::run(self, expanded.parts, cancel).await
+    }
+
+    pub(crate) fn refresh_models(&mut self) -> Result<(), AgentError> {
+        if self.provider_failed {
+            self.shared.reload_models()?;
+            self.provider_failed = false;
+        }
+        Ok(())
     }
 
     /// What closes a turn that a cancel, an error or a crash cut short.

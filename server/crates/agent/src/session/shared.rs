@@ -15,6 +15,7 @@ use crate::agent::Agent;
 use crate::choices::{Choice, Choices, Menu};
 use crate::effect::Effect;
 use crate::error::AgentError;
+use crate::fallback::Lineup;
 use crate::grant::Always;
 use crate::log::Entry;
 use crate::policy::{Policy, Verdict};
@@ -183,7 +184,13 @@ impl Shared {
         adopts
     }
 
+    /// The model that the next request goes to, which may be a fallback.
     pub(crate) async fn open_model(&self) -> Result<Arc<dyn Model>, AgentError> {
+        Ok(self.lineup().await?.first())
+    }
+
+    /// The chosen model and its fallbacks.
+    pub(crate) async fn lineup(&self) -> Result<Lineup, AgentError> {
         if self.choices().model.is_none() {
             self.reload_models()?;
             self.adopt_default_model();
@@ -191,7 +198,9 @@ impl Shared {
         if self.choices().model.is_none() {
             self.discover_models().await;
         }
-        Ok(self.open(self.choices().model.as_deref())??)
+        let chosen = self.open(self.choices().model.as_deref())??;
+        let models = self.state().models.clone();
+        Ok(Lineup::new(chosen, &self.settings().fallback, &*models))
     }
 
     /// Reads the settings again before it gives up, since the user may just have mended them.
@@ -204,7 +213,9 @@ impl Shared {
     }
 
     pub(crate) fn reload_models(&self) -> Result<Arc<dyn Models>, AgentError> {
-        let models = self.agent.models(&self.agent.settings(self.workspace.project())?);
+        let settings = self.agent.settings(self.workspace.project())?;
+        let models = self.agent.models(&settings);
+        Arc::make_mut(&mut self.rights().settings).fallback = settings.fallback;
         self.state().models = models.clone();
         Ok(models)
     }

@@ -124,7 +124,7 @@ fn body(provider: &str, model: &str, effort: Effort) -> Value {
     let user = Message::User { parts: vec![Part::text("go")] };
     let reply =
         Message::Assistant(Reply { origin: foreign(), blocks: vec![Block::ToolCall(call)] });
-    let model = RemoteModel { provider, id: model.into() };
+    let model = RemoteModel { provider, id: model.into(), retry: Default::default() };
     let request = Request {
         system: "s",
         tools: &[],

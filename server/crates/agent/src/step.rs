@@ -1,0 +1,92 @@
+//! One step of a turn: a request to the model, and its reply as the user sees it arrive.
+
+use std::sync::Arc;
+
+use cowrite_providers::{Completion, Model, ProviderError, Request};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use crate::error::AgentError;
+use crate::event::Event;
+use crate::fallback::Lineup;
+use crate::log::Entry;
+use crate::narrator::Narrator;
+use crate::recorder::Recorder;
+use crate::session::Conversation;
+
+/// Streams one reply, and gives the model's id with it. `None` means cancelled.
+pub(crate) async fn ask_model(
+    conversation: &mut Conversation,
+    cancel: &CancellationToken,
+) -> Result<Option<(String, Completion)>, AgentError> {
+    let shared = conversation.shared.clone();
+    let Some(lineup) = cancel.run_until_cancelled(shared.lineup()).await.transpose()? else {
+        return Ok(None);
+    };
+    let history = &conversation.history;
+    let request = Request {
+        system: &history.system,
+        tools: &history.tools,
+        messages: &history.messages,
+        effort: shared.choices().effort,
+        cache_key: shared.id(),
+    };
+    let mut shown = Vec::new();
+    let streamed =
+        stream(&lineup, request, &mut conversation.stand_in, &shared.recorder, &mut shown);
+    let answer = cancel.run_until_cancelled(streamed).await;
+    shown.into_iter().for_each(|entry| conversation.history.apply(entry));
+    let (model, completion) = match answer {
+        None => return Ok(None),
+        Some(Ok(answer)) => answer,
+        Some(Err(error)) => {
+            // Half a reply from a failed request is not something for the model to build on.
+            conversation.record(Entry::Truncate { keep: conversation.history.messages.len() });
+            return Err(error.into());
+        }
+    };
+    if let Some(tokens) = completion.usage {
+        let window = model.context_window();
+        conversation.show(Event::Usage { model: model.id(), tokens, window });
+    }
+    Ok(Some((model.id(), completion)))
+}
+
+/// Records text as it arrives, and keeps what was recorded in `shown`.
+async fn stream(
+    lineup: &Lineup,
+    request: Request<'_>,
+    stand_in: &mut Option<String>,
+    recorder: &Recorder,
+    shown: &mut Vec<Entry>,
+) -> Result<(Arc<dyn Model>, Completion), ProviderError> {
+    let (sender, mut entries) = mpsc::unbounded_channel();
+    let completing = async move {
+        let mut narrator = Narrator::new(recorder, sender, request.messages.len());
+        lineup.complete(request, stand_in, &mut narrator).await
+    };
+    let showing = async {
+        let mut batch = Vec::new();
+        while entries.recv_many(&mut batch, usize::MAX).await > 0 {
+            // Deltas that arrived together cost one write and one frame.
+            batch.dedup_by(join_text);
+            for entry in batch.drain(..) {
+                recorder.record(&entry);
+                shown.push(entry);
+            }
+        }
+    };
+    tokio::join!(completing, showing).0
+}
+
+fn join_text(later: &mut Entry, earlier: &mut Entry) -> bool {
+    let (Entry::Event(later), Entry::Event(earlier)) = (later, earlier) else { return false };
+    match (later, earlier) {
+        (Event::Text { text: more, .. }, Event::Text { text, .. })
+        | (Event::Thought { text: more, .. }, Event::Thought { text, .. }) => {
+            text.push_str(more);
+            true
+        }
+        _ => false,
+    }
+}
