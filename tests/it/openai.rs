@@ -162,7 +162,7 @@ fn each_responses_vendor_gets_a_request_that_it_accepts() {
     assert_eq!(xai.body["input"][0]["role"], "system");
     assert_eq!(xai.thinking(), ["own"]);
 
-    // Its reasoning comes unencrypted, and so cannot go back.
+    // It takes signatures on calls back, and no reasoning.
     let perplexity = switch_to("perplexity/sonar", "");
     assert_eq!(perplexity.path, "/perplexity/v1/agent");
     assert!(perplexity.thinking().is_empty());

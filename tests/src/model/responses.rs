@@ -104,6 +104,9 @@ fn read_output(
 ) -> Checked {
     let is_own = |field: &str| item[field].as_str().is_some_and(|it| issued.holds(request, it));
     let (has_own_id, has_own_blob) = (is_own("id"), is_own("encrypted_content"));
+    let is_perplexity = vendor(request) == "perplexity";
+    let is_signed = is_own("thought_signature");
+    require!(!is_perplexity || is_signed == is_own("call_id"), "a wrong signature on {item}");
     if !matches!(request.turns.last(), Some(Turn::Assistant { .. })) {
         let (text, thinking, calls) = Default::default();
         request.turns.push(Turn::Assistant { text, thinking, calls });
@@ -116,6 +119,7 @@ fn read_output(
             require!(has_own_id && has_own_blob, "invalid_encrypted_content in {item}");
             thinking.push_str(string(&item["summary"][0], "text")?);
         }
+        "assistant" if is_perplexity => text.push_str(string(item, "content")?),
         "assistant" => {
             check_fields(item, "type role id status phase content")?;
             require!(string(item, "id")?.starts_with("msg"), "a message's id must begin with msg");
@@ -126,7 +130,10 @@ fn read_output(
             }
         }
         "function_call" => {
-            check_fields(item, "type id call_id name namespace arguments status")?;
+            check_fields(
+                item,
+                "type id call_id name namespace arguments status thought_signature",
+            )?;
             require!(has_own_id || item.get("id").is_none(), "another model's item id in {item}");
             require!(item["namespace"] == *namespace, "the call {item} is in the wrong namespace");
             let arguments = string(item, "arguments")?;
@@ -196,6 +203,9 @@ fn render(reply: &Reply, request: &Request, issued: &mut Issued) -> Vec<Frame> {
                 });
                 if vendor(request) == "chatgpt" {
                     item["namespace"] = request.body["tools"][0]["name"].clone();
+                }
+                if vendor(request) == "perplexity" {
+                    item["thought_signature"] = issued.call_id(request, None, "signature").into();
                 }
                 ("fc", "function_call_arguments.delta", arguments, item)
             }

@@ -11,6 +11,8 @@ use crate::draft::{Draft, Slot};
 use crate::fault::Fault;
 use crate::{Finish, Usage};
 
+const KEPT_FIELDS: [&str; 5] = ["id", "status", "phase", "namespace", "thought_signature"];
+
 #[derive(Default)]
 pub(super) struct ResponsesDecoder {
     items: Vec<Item>,
@@ -246,7 +248,7 @@ impl ResponsesDecoder {
 
 fn replayed_fields(kind: Kind, whole: &Value) -> Value {
     let fields = whole.as_object().into_iter().flatten().filter(|(field, value)| {
-        let is_kept = ["id", "status", "phase", "namespace"].contains(&field.as_str());
+        let is_kept = KEPT_FIELDS.contains(&field.as_str());
         !value.is_null() && (kind == Kind::Reasoning || is_kept)
     });
     fields.map(|(field, value)| (field.clone(), value.clone())).collect::<Map<_, _>>().into()

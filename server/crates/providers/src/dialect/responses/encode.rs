@@ -23,7 +23,10 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
     }
     for turn in &prompt.turns {
         match turn {
-            Turn::User(parts) => input.push(json!({"role": "user", "content": content(parts)})),
+            Turn::User(parts) => input.push(user_message(parts)),
+            Turn::Assistant { blocks, results } if flavor == Flavor::Perplexity => {
+                super::perplexity::push_exchange(&mut input, blocks, results);
+            }
             Turn::Assistant { blocks, results } => {
                 push_reply(&mut input, blocks, flavor);
                 input.extend(results.iter().map(|result| {
@@ -79,6 +82,10 @@ fn set_reasoning(body: &mut Value, prompt: &Prompt<'_>) {
             body["reasoning"]["summary"] = "auto".into();
         }
     }
+}
+
+pub(super) fn user_message(parts: &[Part]) -> Value {
+    json!({"type": "message", "role": "user", "content": content(parts)})
 }
 
 fn content(parts: &[Part]) -> Value {

@@ -3,6 +3,7 @@
 
 mod decode;
 mod encode;
+mod perplexity;
 #[cfg(test)]
 mod tests;
 
