@@ -50,8 +50,10 @@ fn tls_server(world: &World) -> u16 {
     let certificate = CertificateDer::from_pem_file(world.home().join("model.pem"));
     let key = PrivateKeyDer::from_pem_file(world.home().join("model.key"));
     #[allow(deprecated, reason = "ring is the provider that the product compiles")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let config = (ServerConfig::builder().with_no_client_auth())
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let versions =
+        ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    let config = (versions.expect("TLS versions").with_no_client_auth())
         .with_single_cert(vec![certificate.expect("a certificate")], key.expect("a key"));
     let (config, model) = (Arc::new(config.expect("a matching key")), world.model.port());
     listen(move |stream| {

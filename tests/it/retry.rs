@@ -3,18 +3,21 @@
 use std::time::{Duration, Instant};
 
 use cowrite_tests::acp::{Profile, Session};
-use cowrite_tests::model::{Gate, Reply};
+use cowrite_tests::model::{Dialect, Gate, Reply};
 use cowrite_tests::{World, assert_contains};
 use serde_json::{Value, json};
 
-const MODELS: [&str; 2] = ["chat/small", "claude/small"];
-
-/// Three quick attempts. `claude` gives up on a silence after a second.
+/// Three quick attempts, and a provider for each dialect.
 fn world(keys: &str) -> World {
     let world = World::new().with_files([("a.txt", "alpha\n")]);
-    let (retry, providers) = ("{ attempts = 3, first_delay_ms = 1 }", world.model.config_toml());
-    world.replace_config(&format!("{keys}\nretry = {retry}\n{providers}idle_timeout_s = 1"));
+    let providers: String = Dialect::ALL.iter().map(|&it| world.model.provider_toml(it)).collect();
+    let retry = "{ attempts = 3, first_delay_ms = 1 }";
+    world.replace_config(&format!("model = 'chat/small'\n{keys}\nretry = {retry}\n{providers}"));
     world
+}
+
+fn models() -> impl Iterator<Item = String> {
+    Dialect::ALL.iter().map(|dialect| format!("{}/small", dialect.provider()))
 }
 
 fn error(status: u16, error: Value) -> Reply {
@@ -52,9 +55,10 @@ fn a_passing_failure_is_retried_in_view_with_the_same_request() {
         Reply::empty().then_error("Overloaded"),
         Reply::empty(),
     ];
-    for (failure, model) in statuses.into_iter().chain(others).zip(MODELS.iter().cycle()) {
+    let failures = statuses.into_iter().chain(others);
+    for (failure, model) in failures.flat_map(|it| models().map(move |model| (it.clone(), model))) {
         let session = editor.new_session();
-        session.set("model", model);
+        session.set("model", &model);
         world.model.script([failure, Reply::text("fine")]);
         let answer = last_answer(&session, "go");
         assert!(answer.ends_with("Retrying in 1 s (attempt 2 of 3).\n\nfine"), "{answer}");
@@ -128,9 +132,9 @@ fn a_pause_holds_every_session_on_that_provider_and_can_be_cancelled() {
 fn a_cut_stream_is_retried_without_doubled_text_or_a_repeated_call() {
     let world = world("");
     let editor = world.editor(Profile::Zed);
-    for model in MODELS {
+    for model in models() {
         let session = editor.new_session();
-        session.set("model", model);
+        session.set("model", &model);
         let whole = Reply::text("First this, then that.").thinking("Hmm.");
         let whole = whole.and_call("read_file", json!({"path": "a.txt"}));
         let half = Reply::text("First this,").thinking("Hmm.").cut();
@@ -164,7 +168,9 @@ fn a_retry_that_says_something_else_is_marked_and_alone_remembered() {
 
 #[test]
 fn a_steady_stream_outlasts_the_idle_limit_and_a_stalled_one_is_retried() {
-    let world = world("");
+    let world = World::new();
+    let providers = world.model.config_toml();
+    world.replace_config(&format!("retry.first_delay_ms = 1\n{providers}idle_timeout_s = 1"));
     let tick = |reply: Reply, _| reply.pause(Duration::from_millis(200)).then_text("tick");
     let stalled = Reply::text("tick").hold(&Gate::new());
     world.model.script([stalled, (0..25).fold(Reply::empty(), tick)]);
@@ -249,11 +255,46 @@ fn retry_takes_a_failed_turn_up_where_it_failed() {
     world.model.script(vec![Reply::text("half").then_error("boom"); 3]);
     assert_contains!(session.start("go").error().message, "/retry");
     let failed = world.model.last_request();
+    let story = session.story();
+    drop(editor);
+
+    let editor = world.editor(Profile::Zed);
+    let session = editor.load_session(&session.id);
+    assert_eq!(session.story(), story);
     world.model.script([Reply::text("done")]);
     assert_eq!(last_answer(&session, "/retry"), "agent: done");
     assert_eq!(world.model.last_request().body, failed.body);
     assert_eq!(session.tool_calls().len(), 1);
     assert_contains!(last_answer(&session, "/retry"), "no failed turn");
+}
+
+#[test]
+fn retry_drops_the_half_reply_of_a_stopped_turn() {
+    let world = world("");
+    world.model.script([Reply::text("half").hold(&Gate::new()), Reply::text("whole")]);
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    let turn = session.start("go");
+    session.wait_to_see("half");
+    session.cancel();
+    assert_eq!(turn.stop_reason(), "cancelled");
+    assert_eq!(last_answer(&session, "/retry"), "agent: whole");
+    assert_eq!(world.model.last_request().assistant_text(), "");
+}
+
+#[test]
+fn a_failing_fallback_is_reported_and_a_new_choice_is_no_return() {
+    let world = world("fallback = ['chat/large']");
+    world.model.script([spent(), Reply::text("one"), Reply::status(404, "retired"), spent()]);
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    session.prompt("go");
+    assert_contains!(session.start("go").error().message, "`chat/small` has no quota left");
+    assert_contains!(panel(&session), "retired");
+
+    world.model.script([Reply::text("two")]);
+    session.set("model", "claude/small");
+    assert_eq!(last_answer(&session, "/retry"), "agent: two");
 }
 
 #[test]

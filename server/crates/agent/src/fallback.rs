@@ -14,6 +14,13 @@ pub(crate) struct Lineup {
     pub(crate) others: Vec<(String, Result<Arc<dyn Model>, ProviderError>)>,
 }
 
+/// The substitution that the user was last told of, so that each change is told once.
+#[derive(PartialEq, Eq)]
+pub(crate) struct StandIn {
+    chosen: String,
+    answering: String,
+}
+
 impl Lineup {
     pub(crate) fn new(chosen: Arc<dyn Model>, fallback: &[String], models: &dyn Models) -> Self {
         let (chosen_id, mut others) = (chosen.id(), Vec::new());
@@ -38,23 +45,31 @@ impl Lineup {
         order
     }
 
-    /// `stand_in` is the fallback that the user was last told of, so that each change is told once.
+    /// Gives the model that answered, or the error of the last one asked.
     pub(crate) async fn complete(
         &self,
         request: Request<'_>,
-        stand_in: &mut Option<String>,
+        stand_in: &mut Option<StandIn>,
         narrator: &mut Narrator<'_>,
     ) -> Result<(Arc<dyn Model>, Completion), ProviderError> {
         let mut order = self.order();
-        let mut why = self.chosen.quota().absence.map(|absence| absence.to_string());
+        // The user may have chosen another model since.
+        stand_in.take_if(|told| told.chosen != self.chosen.id());
+        let mut failure = None;
         loop {
             let model = order.remove(0);
             let (id, is_chosen) = (model.id(), Arc::ptr_eq(model, &self.chosen));
             let is_back = is_chosen && stand_in.is_some();
             narrator.set_preface(is_back.then(|| format!("Back on `{id}`.")));
-            if !is_chosen && stand_in.replace(id.clone()).as_ref() != Some(&id) {
-                let notice = format!("{} Falling back to `{id}`.", why.unwrap_or_default());
-                narrator.notice(notice.trim_start());
+            let next = StandIn { chosen: self.chosen.id(), answering: id.clone() };
+            let is_news = !is_chosen && stand_in.as_ref() != Some(&next);
+            if is_news {
+                let absence = || Some(self.chosen.quota().absence?.to_string());
+                let why = failure.or_else(absence).unwrap_or_default();
+                narrator.notice(format!("{why} Falling back to `{id}`.").trim_start());
+                *stand_in = Some(next);
+            } else if let Some(why) = failure.filter(|_| is_chosen) {
+                narrator.notice(&format!("{why} Trying `{id}` again."));
             }
 
             let error = match model.complete(request, &mut |delta| narrator.hear(delta)).await {
@@ -73,7 +88,7 @@ impl Lineup {
                 return Err(if moves_on { self.with_unusable(error) } else { error });
             }
             let absence = model.quota().absence.filter(|_| is_absent);
-            why = Some(absence.map_or(error.message, |absence| absence.to_string()));
+            failure = Some(absence.map_or(error.message, |absence| absence.to_string()));
             narrator.restart();
         }
     }

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::AgentError;
 use crate::event::Event;
-use crate::fallback::Lineup;
+use crate::fallback::{Lineup, StandIn};
 use crate::log::Entry;
 use crate::narrator::Narrator;
 use crate::recorder::Recorder;
@@ -56,7 +56,7 @@ pub(crate) async fn ask_model(
 async fn stream(
     lineup: &Lineup,
     request: Request<'_>,
-    stand_in: &mut Option<String>,
+    stand_in: &mut Option<StandIn>,
     recorder: &Recorder,
     shown: &mut Vec<Entry>,
 ) -> Result<(Arc<dyn Model>, Completion), ProviderError> {

@@ -187,7 +187,9 @@ fn describe(
         Class::SpentQuota => {
             let next_step = match wait {
                 Some(_) => format!("It resets {later}. Choose another model until then"),
-                None => "Check your plan and billing, or choose another model".into(),
+                None => "Check your plan and billing, choose another model, or name \
+                         a `fallback` in your settings"
+                    .into(),
             };
             (Kind::Quota, "has no quota left", next_step)
         }

@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Shared, Start};
 use crate::error::AgentError;
 use crate::event::{CallStatus, Event};
+use crate::fallback::StandIn;
 use crate::history::History;
 use crate::log::Entry;
 use crate::prompt::{self, PromptBlock};
@@ -21,8 +22,7 @@ use crate::{changed, commands, mention, secrets, trust};
 pub(crate) struct Conversation {
     pub(crate) shared: Arc<Shared>,
     pub(crate) history: History,
-    /// The fallback that the user was last told is answering.
-    pub(crate) stand_in: Option<String>,
+    pub(crate) stand_in: Option<StandIn>,
     /// Held for the next prompt, since clients draw nothing reliably outside a turn.
     warnings: Vec<String>,
     /// The project's settings, until the user has said whether to trust them.
