@@ -1,7 +1,9 @@
 //! Tests that drive the real binary: one test executable, and a module for each feature.
 
+mod aimock;
 mod approval;
 mod bad_input;
+mod bedrock;
 mod cancel;
 mod commands;
 mod containment;
@@ -43,6 +45,7 @@ mod settings;
 mod slash_commands;
 mod stdio;
 mod streaming;
+mod switching;
 mod trust;
 mod typing;
 mod web;

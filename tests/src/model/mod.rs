@@ -5,6 +5,7 @@
 //! asked for fails the test when the server is dropped.
 
 mod anthropic;
+mod bedrock;
 mod chat;
 mod gate;
 mod http;
@@ -13,6 +14,7 @@ mod request;
 mod responses;
 mod rules;
 mod serve;
+mod sigv4;
 #[cfg(test)]
 mod tests;
 mod wire;

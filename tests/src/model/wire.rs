@@ -10,6 +10,7 @@ pub enum Dialect {
     Chat,
     Responses,
     Anthropic,
+    Bedrock,
 }
 
 pub(super) struct Wire {
@@ -68,6 +69,7 @@ impl Dialect {
         Self::Chat,
         Self::Responses,
         Self::Anthropic,
+        Self::Bedrock,
     ];
 
     /// Its provider's name in [`super::ModelServer::provider_toml`].
@@ -80,6 +82,7 @@ impl Dialect {
             Self::Chat => &CHAT,
             Self::Responses => &super::responses::WIRE,
             Self::Anthropic => &ANTHROPIC,
+            Self::Bedrock => &super::bedrock::WIRE,
         }
     }
 }

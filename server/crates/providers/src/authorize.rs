@@ -18,6 +18,12 @@ impl Provider {
     }
 
     async fn authorize(&self, request: &mut Request, dialect: DialectName) -> Result<(), Fault> {
+        if let Some(aws) = &self.aws {
+            aws.route(request).await?;
+            if self.key.is_none() && aws.may_sign {
+                return aws.sign(request, self.http.client().await?).await;
+            }
+        }
         match &self.key {
             Some(key) => set_key(request, key_header(self.flavor, dialect), key.expose()),
             None => Ok(()),

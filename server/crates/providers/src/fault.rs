@@ -215,6 +215,11 @@ fn describe(
 }
 
 fn replace_key(provider: &Provider) -> String {
+    if provider.key.is_none() && provider.aws.as_ref().is_some_and(|aws| aws.may_sign) {
+        return "Renew your AWS credentials, and check that they allow \
+                bedrock:InvokeModelWithResponseStream for this model and region"
+            .into();
+    }
     match &provider.key_variable {
         Some(variable) => format!("Put a valid API key in {variable} and restart Cowrite"),
         None => format!(

@@ -23,7 +23,7 @@ pub(crate) enum Turn {
     },
 }
 
-pub(crate) fn prepare(messages: &[Message], target: &Origin) -> Vec<Turn> {
+pub(crate) fn prepare(messages: &[Message], target: &Origin, sees_images: bool) -> Vec<Turn> {
     let mut turns = Vec::new();
     let mut ids = Ids::default();
     for (position, message) in messages.iter().enumerate() {
@@ -49,7 +49,23 @@ pub(crate) fn prepare(messages: &[Message], target: &Origin) -> Vec<Turn> {
             Message::Assistant(_) | Message::Tool(_) => {}
         }
     }
+    if !sees_images {
+        turns.iter_mut().for_each(replace_images);
+    }
     turns
+}
+
+/// The stored conversation keeps them, for the next model that can see.
+fn replace_images(turn: &mut Turn) {
+    let parts: Vec<&mut Part> = match turn {
+        Turn::User(parts) => parts.iter_mut().collect(),
+        Turn::Assistant { results, .. } => {
+            results.iter_mut().flat_map(|result| &mut result.parts).collect()
+        }
+    };
+    for image in parts.into_iter().filter(|part| matches!(part, Part::Image { .. })) {
+        *image = Part::text("(An image was left out, because this model cannot see images.)");
+    }
 }
 
 pub(crate) fn says_something(block: &Block) -> bool {
@@ -197,7 +213,7 @@ mod tests {
             texts.collect()
         };
         let mut words = Vec::new();
-        for turn in prepare(messages, &origin(model)) {
+        for turn in prepare(messages, &origin(model), true) {
             match turn {
                 Turn::User(parts) => words.push(format!("user({})", text(&parts))),
                 Turn::Assistant { blocks, results } => {

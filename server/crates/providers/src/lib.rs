@@ -4,6 +4,8 @@
 
 mod address;
 mod authorize;
+mod aws;
+mod aws_http;
 mod builtin;
 mod catalogue;
 mod class;

@@ -10,7 +10,7 @@ use crate::dialect::{self, Dialect, ListedModel};
 use crate::fault::Fault;
 use crate::http::Http;
 use crate::network::Network;
-use crate::{ModelInfo, address, catalogue};
+use crate::{ModelInfo, address, aws, catalogue};
 
 /// A model on a CPU can read a long prompt for minutes before its first token.
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
@@ -24,6 +24,7 @@ pub(crate) struct Provider {
     pub(crate) key: Option<Secret>,
     pub(crate) settings: ProviderSettings,
     pub(crate) http: Http,
+    pub(crate) aws: Option<aws::Signer>,
     pub(crate) builtin: Option<&'static Builtin>,
     /// Empty until the server has been asked; the fault if asking failed.
     listing: Mutex<Result<Vec<ListedModel>, Fault>>,
@@ -37,6 +38,7 @@ impl Provider {
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Option<Self> {
         let builtin = Builtin::named(name);
+        let aws = aws::Signer::new(builtin, settings, variable);
         let mut settings = settings.clone();
         address::complete(&mut settings, variable);
         let base_url =
@@ -66,6 +68,7 @@ impl Provider {
             ),
             settings,
             builtin,
+            aws,
             listing: Mutex::new(Ok(models)),
         })
     }
@@ -75,7 +78,9 @@ impl Provider {
     }
 
     pub(crate) fn lacks_key(&self) -> bool {
-        (self.key_variable.is_some() || self.flavor == Flavor::ChatGpt) && self.key.is_none()
+        (self.key_variable.is_some() || self.flavor == Flavor::ChatGpt)
+            && self.key.is_none()
+            && !self.aws.as_ref().is_some_and(|aws| aws.is_configured)
     }
 
     pub(crate) fn models(&self) -> Vec<String> {

@@ -127,6 +127,8 @@ impl Providers {
             )));
         };
         match &provider.key_variable {
+            // The AWS chain may find credentials that nothing points at.
+            _ if provider.aws.as_ref().is_some_and(|aws| aws.may_sign) => Ok(provider),
             Some(variable) if provider.lacks_key() => Err(ProviderError {
                 kind: ProviderErrorKind::Credentials,
                 message: format!(

@@ -61,7 +61,7 @@ impl RemoteModel {
             cache_key: request.cache_key,
             system: request.system,
             tools: request.tools.iter().map(schema::portable).collect(),
-            turns: history::prepare(request.messages, &self.origin()),
+            turns: history::prepare(request.messages, &self.origin(), info.images),
             effort: request.effort,
         }
     }

@@ -5,9 +5,14 @@
 //! shared: repair of the history, transport, time limits and the wording of failures.
 
 mod anthropic;
+mod bedrock;
 mod chat;
 mod limit;
 mod responses;
+#[cfg(test)]
+mod samples;
+#[cfg(test)]
+mod stream_tests;
 #[cfg(test)]
 mod tests;
 
@@ -30,7 +35,7 @@ pub(crate) fn named(name: DialectName) -> &'static dyn Dialect {
 
         DialectName::Gemini => &chat::Chat,
 
-        DialectName::Bedrock => &chat::Chat,
+        DialectName::Bedrock => &bedrock::Bedrock,
 
         DialectName::Ollama => &chat::Chat,
 
