@@ -5,6 +5,7 @@ mod approval;
 mod bad_input;
 mod bedrock;
 mod cancel;
+mod catalogue;
 mod commands;
 mod containment;
 mod demo;

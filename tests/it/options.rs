@@ -110,7 +110,11 @@ fn choices_belong_to_one_session_and_outlive_the_process() {
     session.set("model", "claude/large");
     session.set("mode", "plan");
     let chosen = session.set("effort", "low");
-    assert_eq!(editor.new_session().opened["configOptions"], session.opened["configOptions"]);
+    let other = editor.new_session();
+    assert_eq!(
+        ["model", "mode", "effort"].map(|id| other.option(id)),
+        ["chat/small", "ask", "default"]
+    );
 
     editor.kill();
 

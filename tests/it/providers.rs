@@ -153,6 +153,37 @@ fn a_server_that_lists_no_models_is_asked() {
     let editor = world.editor(Profile::Zed);
     let session = editor.new_session();
     session.prompt("go");
+    session.wait_for_update("config_option_update");
     assert_eq!(session.option("model"), "local/small");
     assert_eq!(session.wait_for_update("usage_update")["size"], 50_000);
+}
+
+#[test]
+fn a_stored_key_is_used_unless_the_environment_has_one() {
+    let world = World::new();
+    world.replace_config(&world.model.config_toml_with_key("MY_KEY", "sk-stored-key"));
+    let auth = |arguments: [&str; 3], input: &str| {
+        world.write("input", input);
+        let input = std::fs::File::open(world.path("input")).unwrap();
+        assert!(world.cowrite().args(arguments).stdin(input).output().unwrap().status.success());
+    };
+    {
+        let editor = world.editor(Profile::Zed);
+        let session = editor.new_session();
+        session.set("model", "chat/small");
+        assert_contains!(session.start("go").error().message, "cowrite auth login chat");
+
+        auth(["auth", "login", "chat"], "sk-stored-key\n");
+        world.model.script([Reply::text("fine"), Reply::status(401, "sk-stored-key is void")]);
+        session.prompt("go");
+        let message = session.start("go").error().message;
+        assert_contains!(message, "cowrite auth login chat");
+        assert!(!message.contains("sk-stored-key"), "{message}");
+        assert_eq!(world.model.requests().len(), 2);
+    }
+
+    auth(["auth", "login", "chat"], "sk-outranked\n");
+    let world = world.with_env("MY_KEY", "sk-stored-key");
+    world.model.script([Reply::text("fine")]);
+    world.editor(Profile::Zed).new_session().prompt("go");
 }

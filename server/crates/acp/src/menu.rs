@@ -2,10 +2,11 @@
 
 use agent_client_protocol::v1::schema::{
     AvailableCommand, AvailableCommandInput, AvailableCommandsUpdate, SessionConfigOption,
-    SessionConfigOptionCategory as Category, SessionConfigSelectOption, SessionMode,
-    SessionModeState, SessionUpdate, UnstructuredCommandInput,
+    SessionConfigOptionCategory as Category, SessionConfigSelectGroup, SessionConfigSelectOption,
+    SessionConfigSelectOptions, SessionMode, SessionModeState, SessionUpdate,
+    UnstructuredCommandInput,
 };
-use cowrite_agent::{CommandInfo, Effort, Menu, describe_mode};
+use cowrite_agent::{CommandInfo, Effort, Menu, ModelChoice, describe_mode};
 use serde_json::{Value, json};
 
 use crate::clients::Client;
@@ -29,11 +30,8 @@ pub(crate) fn opening(menu: &Menu, client: Client) -> Value {
 
 pub(crate) fn config_options(menu: &Menu) -> Vec<SessionConfigOption> {
     let model = menu.current.model.clone().map(|current| {
-        let models = menu.models.iter().map(|model| {
-            let name = format!("{} ({})", model.name, model.provider);
-            SessionConfigSelectOption::new(model.id.clone(), name)
-        });
-        select("model", "Model", Category::Model, current, models)
+        SessionConfigOption::select("model", "Model", current, models(menu))
+            .category(Category::Model)
     });
     let modes = menu.modes.iter().map(|&mode| {
         let (name, description) = describe_mode(mode);
@@ -50,6 +48,24 @@ pub(crate) fn config_options(menu: &Menu) -> Vec<SessionConfigOption> {
     let current = menu.current.effort.id().into();
     let effort = select("effort", "Effort", Category::ThoughtLevel, current, efforts);
     [Some(mode), model, Some(effort)].into_iter().flatten().collect()
+}
+
+/// A lone group needs no heading.
+fn models(menu: &Menu) -> SessionConfigSelectOptions {
+    let option = |model: &ModelChoice| {
+        // A closed picker shows no heading, and many providers serve the same model.
+        let name = format!("{} ({})", model.name, model.provider);
+        let summary = Some(model.summary.clone()).filter(|summary| !summary.is_empty());
+        SessionConfigSelectOption::new(model.id.clone(), name).description(summary)
+    };
+    let groups = menu.models.chunk_by(|one, next| one.group == next.group).map(|models| {
+        let heading = &models[0].group;
+        SessionConfigSelectGroup::new(heading.clone(), heading, models.iter().map(option).collect())
+    });
+    match <[_; 1]>::try_from(groups.collect::<Vec<_>>()) {
+        Ok([only]) => only.options.into(),
+        Err(groups) => groups.into(),
+    }
 }
 
 fn select(

@@ -42,7 +42,7 @@ pub use agent::{Agent, Folders, Toolbox};
 pub use choices::{Choice, Choices, Menu, describe_mode};
 pub use commands::CommandInfo;
 pub use cowrite_config::Mode;
-pub use cowrite_providers::{Effort, Part, ToolSpec};
+pub use cowrite_providers::{Effort, ModelChoice, Part, ToolSpec};
 pub use error::AgentError;
 pub use event::{CallContent, CallId, CallStatus, CallSummary, Event, Location, ToolKind};
 pub use host::{Answer, Host, PermissionRequest};

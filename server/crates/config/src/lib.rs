@@ -33,7 +33,9 @@ pub use graph::GraphSettings;
 pub use lsp::LspSettings;
 pub use mode::{Mode, UnknownMode};
 pub use network::{LocalSettings, RetrySettings, SignInSettings};
-pub use providers::{DialectName, ModelSettings, PriceSettings, ProviderSettings, split_model_id};
+pub use providers::{
+    DialectName, EFFORT_SCALE, ModelSettings, PriceSettings, ProviderSettings, split_model_id,
+};
 pub use sandbox::SandboxSettings;
 pub use secret::Secret;
 pub use settings::Settings;

@@ -48,6 +48,7 @@ pub struct ModelSettings {
     pub tools: Option<bool>,
     pub images: Option<bool>,
     pub reasoning: Option<bool>,
+    #[serde(deserialize_with = "effort_levels")]
     pub efforts: Option<Vec<String>>,
     pub price: Option<PriceSettings>,
 }
@@ -93,6 +94,9 @@ impl DialectName {
     }
 }
 
+/// Every vendor's levels of effort, from low to high.
+pub const EFFORT_SCALE: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+
 /// Splits `provider/model`. The model part may hold slashes.
 pub fn split_model_id(id: &str) -> Result<(&str, &str), String> {
     id.split_once('/')
@@ -110,6 +114,16 @@ pub(crate) fn model_ids<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Strin
     let ids = Vec::<String>::deserialize(input)?;
     ids.iter().try_for_each(|id| split_model_id(id).map(drop)).map_err(D::Error::custom)?;
     Ok(ids)
+}
+
+/// Gives them from low to high, however they were written.
+fn effort_levels<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<String>>, D::Error> {
+    let mut levels = Vec::<String>::deserialize(input)?;
+    if let Some(odd) = levels.iter().find(|level| !EFFORT_SCALE.contains(&level.as_str())) {
+        return Err(D::Error::unknown_variant(odd, &EFFORT_SCALE));
+    }
+    levels.sort_by_key(|level| EFFORT_SCALE.iter().position(|known| known == level));
+    Ok(Some(levels))
 }
 
 fn dollars<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {

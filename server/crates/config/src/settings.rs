@@ -210,6 +210,21 @@ mod tests {
     }
 
     #[test]
+    fn a_project_cannot_redirect_models_or_sign_in() {
+        let text = "fallback = ['b/2']\nretry.attempts = 9\nlocal.ollama = 'http://127.0.0.1:1'\n\
+                    sign_in.chatgpt_issuer = 'http://127.0.0.1:1'";
+        let in_force = |settings: &Settings| {
+            let Settings { fallback, retry, local, sign_in, .. } = settings;
+            let issuer = &sign_in.chatgpt_issuer;
+            [!fallback.is_empty(), retry.attempts == 9, local.ollama.is_some(), issuer.is_some()]
+        };
+        assert_eq!(in_force(&load(text, "", &[]).unwrap()), [true; 4]);
+        let untrusted = load("", text, &[]).unwrap();
+        assert_eq!((in_force(&untrusted), untrusted.warnings.len()), ([false; 4], 3));
+        assert_eq!(in_force(&untrusted.proposal.unwrap().settings), [true, false, false, false]);
+    }
+
+    #[test]
     fn unknown_keys_warn_without_their_value() {
         let settings = load("\n[providers.x]\napi_key = 'sk-secret'", "", &[]).unwrap();
         assert_eq!(
@@ -227,6 +242,12 @@ mod tests {
             ("[graph]\nexclude = ['{a']", "/config.toml:2: `graph.exclude`: error parsing glob"),
             ("[commands]\nallow = 'ls'", "/config.toml:2: `commands.allow`: invalid type"),
             ("[providers.x]\nbase_url = 'host:80'", "/config.toml:2: `providers.x.base_url`: "),
+            ("fallback = ['a/1', 'b']", "/config.toml:1: `fallback`: `b` is not of the form"),
+            (
+                "[providers.x.model.m]\nprice.input = -1",
+                "/config.toml:2: `providers.x.model.m.price",
+            ),
+            ("[providers.x.model.m]\nefforts = ['hi']", "/config.toml:2: `providers.x.model.m.eff"),
             ("[providers.x]\ncontext_window = 0", "/config.toml:2: `providers.x.context_window`"),
             ("[providers.x]\napi_key_env = 'sk-secret'", "/config.toml:2: `providers.x.api_key_"),
         ] {

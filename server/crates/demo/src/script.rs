@@ -20,11 +20,7 @@ pub struct ScriptedModels;
 
 impl Models for ScriptedModels {
     fn choices(&self) -> Vec<ModelChoice> {
-        let choice = |id: &str| {
-            let Origin { provider, model, .. } = origin(id);
-            ModelChoice { id: id.into(), name: model, provider }
-        };
-        [FIRST, SECOND].map(choice).into()
+        [FIRST, SECOND].map(ModelChoice::unlisted).into()
     }
 
     fn default_id(&self) -> Option<String> {

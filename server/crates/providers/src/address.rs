@@ -1,6 +1,6 @@
 //! Where a built-in provider is, when that depends on the user's account or machine.
 
-use cowrite_config::ProviderSettings;
+use cowrite_config::{LocalSettings, ProviderSettings};
 use reqwest::Url;
 
 use crate::builtin::Builtin;
@@ -14,6 +14,17 @@ pub(crate) fn complete(settings: &mut ProviderSettings, variable: &dyn Fn(&str) 
     ] {
         *setting = setting.take().or_else(|| first_set(variables, variable));
     }
+}
+
+/// Where `[local]` says that this server runs. A bare origin gets the server's usual path.
+pub(crate) fn of_local(name: &str, local: &LocalSettings) -> Option<Url> {
+    let (url, path) = match name {
+        "ollama" => (local.ollama.as_ref()?, "/"),
+        "lm-studio" => (local.lm_studio.as_ref()?, "/v1"),
+        "llama-cpp" => (local.llama_cpp.as_ref()?, "/v1"),
+        _ => return None,
+    };
+    if url.path() == "/" { url.join(path).ok() } else { Some(url.clone()) }
 }
 
 /// `None` if a part that has no default is missing.
@@ -47,4 +58,41 @@ pub(crate) fn first_set(
     variable: &dyn Fn(&str) -> Option<String>,
 ) -> Option<String> {
     names.iter().find_map(|name| variable(name).filter(|value| !value.trim().is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cloud_addresses_follow_the_vendors_variables() {
+        for (name, (variable, value), expected) in [
+            ("bedrock", ("", ""), "https://bedrock-runtime.us-east-1.amazonaws.com/"),
+            (
+                "bedrock",
+                ("AWS_REGION", "eu-west-1"),
+                "https://bedrock-runtime.eu-west-1.amazonaws.com/",
+            ),
+            ("bedrock", ("AWS_REGION", "x.example/"), ""),
+            ("vertex", ("", ""), "https://aiplatform.googleapis.com/v1"),
+            (
+                "vertex",
+                ("GOOGLE_CLOUD_LOCATION", "us-east5"),
+                "https://us-east5-aiplatform.googleapis.com/v1",
+            ),
+            ("azure", ("", ""), ""),
+            ("azure", ("AZURE_RESOURCE_NAME", "r"), "https://r.openai.azure.com/openai/v1"),
+            (
+                "azure",
+                ("AZURE_OPENAI_ENDPOINT", "https://r.example"),
+                "https://r.example/openai/v1",
+            ),
+        ] {
+            let read = |name: &str| (name == variable).then(|| value.to_owned());
+            let mut settings = ProviderSettings::default();
+            complete(&mut settings, &read);
+            let url = of(Builtin::named(name).unwrap(), &settings, &read);
+            assert_eq!(url.map(String::from).unwrap_or_default(), expected);
+        }
+    }
 }

@@ -50,6 +50,11 @@ impl Builtin {
         BUILTIN.iter().find(|builtin| builtin.name == name)
     }
 
+    /// The others list nothing, or not the names by which their models are called.
+    pub(crate) fn has_list(&self) -> bool {
+        !["azure", "vertex", "doubao", "minimax", "glm"].contains(&self.name)
+    }
+
     /// A server that the user runs. It needs no key.
     pub(crate) fn is_local(&self) -> bool {
         self.base_url.starts_with("http://localhost")

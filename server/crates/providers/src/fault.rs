@@ -221,6 +221,9 @@ fn replace_key(provider: &Provider) -> String {
             .into();
     }
     match &provider.key_variable {
+        _ if provider.key.is_none() && provider.is_signed_in => {
+            format!("Run `cowrite auth login {}`", provider.name)
+        }
         Some(variable) => format!("Put a valid API key in {variable} and restart Cowrite"),
         None => format!(
             "Set api_key_env in [providers.{}] to a variable that holds its API key",

@@ -3,15 +3,13 @@
 
 use std::num::NonZeroU64;
 
-use cowrite_config::{DialectName, ProviderSettings};
+use cowrite_config::{DialectName, EFFORT_SCALE, ProviderSettings};
+use serde::{Deserialize, Serialize};
 
 use crate::Effort;
 use crate::dialect::ListedModel;
 
 const ASSUMED_CONTEXT_WINDOW: u64 = 128_000;
-/// Every vendor's levels, from low to high.
-pub(crate) const EFFORT_SCALE: [&str; 7] =
-    ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModelInfo {
@@ -32,7 +30,7 @@ pub struct ModelInfo {
 }
 
 /// US dollars for a million tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Price {
     pub input: f64,
     pub output: f64,
@@ -76,6 +74,7 @@ impl ModelInfo {
     pub(crate) fn learn(&mut self, listed: &ListedModel) {
         self.set_window(listed.context_window);
         self.max_output = listed.max_output.or(self.max_output);
+        self.price = listed.price.or(self.price);
         self.tools = listed.tools.unwrap_or(self.tools);
         self.images = listed.images.unwrap_or(self.images);
         self.reasoning = listed.reasoning.or(self.reasoning);
@@ -116,6 +115,28 @@ impl ModelInfo {
     fn set_window(&mut self, tokens: Option<u64>) {
         if let Some(tokens) = tokens {
             (self.context_window, self.is_window_known) = (tokens, true);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn effort_becomes_the_nearest_level() {
+        for (levels, expected) in [
+            ("", "low medium high high"),
+            ("low high max", "low high high max"),
+            ("none high", "high high high high"),
+            ("minimal low medium high xhigh", "low medium high xhigh"),
+        ] {
+            let mut info = ModelInfo::assumed("m", DialectName::OpenaiChat);
+            info.efforts = levels.split_whitespace().map(String::from).collect();
+            let sent: Vec<_> = Effort::ALL.iter().filter_map(|&level| info.effort(level)).collect();
+            assert_eq!(sent.join(" "), expected);
+            info.reasoning = Some(false);
+            assert_eq!(info.effort(Effort::High), None);
         }
     }
 }

@@ -17,7 +17,7 @@ pub trait Models: Send + Sync {
     /// The `provider/model` that a new session starts with, if there is any.
     fn default_id(&self) -> Option<String>;
 
-    /// Asks providers that list no models for theirs, and says whether `choices` changed.
+    /// Asks providers for their lists of models, and says whether `choices` changed.
     async fn discover(&self) -> bool {
         false
     }
@@ -32,6 +32,19 @@ pub struct ModelChoice {
     pub id: String,
     pub name: String,
     pub provider: String,
+    /// The heading that it stands under. The choices of one group are adjacent.
+    pub group: String,
+    /// Its window, price and limits, as far as they are known.
+    pub summary: String,
+}
+
+impl ModelChoice {
+    /// For a `provider/model` that is in no list.
+    pub fn unlisted(id: &str) -> Self {
+        let (provider, name) = id.split_once('/').unwrap_or(("", id));
+        let (id, name, provider) = (id.into(), name.into(), provider.into());
+        Self { id, name, provider, group: "Unlisted".into(), summary: String::new() }
+    }
 }
 
 #[async_trait]

@@ -1,20 +1,21 @@
 //! One provider: the user's settings laid over the built-in data of the same name.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use cowrite_config::{DialectName, ProviderSettings, Secret};
+use cowrite_auth::Credentials;
+use cowrite_config::{DialectName, Dirs, ProviderSettings, Secret};
 
 use crate::builtin::{Builtin, Flavor};
 use crate::dialect::{self, Dialect, ListedModel};
 use crate::fault::Fault;
 use crate::http::Http;
+use crate::listing::Listing;
 use crate::network::Network;
-use crate::{ModelInfo, address, aws, catalogue};
+use crate::recent::Recent;
+use crate::{address, aws};
 
 /// A model on a CPU can read a long prompt for minutes before its first token.
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
-const LIST_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Provider {
     pub(crate) name: String,
@@ -26,8 +27,11 @@ pub(crate) struct Provider {
     pub(crate) http: Http,
     pub(crate) aws: Option<aws::Signer>,
     pub(crate) builtin: Option<&'static Builtin>,
-    /// Empty until the server has been asked; the fault if asking failed.
-    listing: Mutex<Result<Vec<ListedModel>, Fault>>,
+    pub(crate) listing: Listing,
+    pub(crate) recent: Recent,
+    pub(crate) store: Option<Credentials>,
+    /// The store had something for it when the settings were read.
+    pub(crate) is_signed_in: bool,
 }
 
 impl Provider {
@@ -47,11 +51,6 @@ impl Provider {
         let is_set = |name: &&&str| address::first_set(&[**name], variable).is_some();
         let key_variable = (settings.api_key_env.clone())
             .or_else(|| usual.iter().find(is_set).or(usual.first()).map(|&name| name.into()));
-        let listed = |id: &String| ListedModel { id: id.clone(), ..ListedModel::default() };
-        let mut models: Vec<_> = settings.models.iter().map(listed).collect();
-        if models.is_empty() {
-            models.extend(catalogue::models(name).map(|model| listed(&model.id)));
-        }
         let idle_timeout =
             settings.idle_timeout_s.map(|seconds| Duration::from_secs(seconds.get()));
         Some(Self {
@@ -69,8 +68,17 @@ impl Provider {
             settings,
             builtin,
             aws,
-            listing: Mutex::new(Ok(models)),
+            listing: Listing::default(),
+            recent: Recent::default(),
+            store: None,
+            is_signed_in: false,
         })
+    }
+
+    /// Lets it remember across sessions.
+    pub(crate) fn keep_in(&mut self, dirs: &Dirs) {
+        self.listing = Listing::new(dirs, &self.name, &self.http.address());
+        self.recent = Recent::new(dirs);
     }
 
     pub(crate) fn dialect(&self) -> &'static dyn Dialect {
@@ -80,54 +88,32 @@ impl Provider {
     pub(crate) fn lacks_key(&self) -> bool {
         (self.key_variable.is_some() || self.flavor == Flavor::ChatGpt)
             && self.key.is_none()
+            && !self.is_signed_in
             && !self.aws.as_ref().is_some_and(|aws| aws.is_configured)
-    }
-
-    pub(crate) fn models(&self) -> Vec<String> {
-        self.listing().iter().flatten().map(|model| model.id.clone()).collect()
-    }
-
-    pub(crate) fn listing_fault(&self) -> Option<Fault> {
-        self.listing().as_ref().err().cloned()
-    }
-
-    pub(crate) fn info(&self, id: &str) -> ModelInfo {
-        let mut info = (catalogue::models(&self.name).find(|model| model.id == id))
-            .unwrap_or_else(|| ModelInfo::assumed(id, self.dialect_name));
-        if let Some(listed) = self.listing().iter().flatten().find(|model| model.id == id) {
-            info.learn(listed);
-        }
-        info.obey(&self.settings);
-        info
     }
 
     pub(crate) fn is_local(&self) -> bool {
         self.builtin.is_some_and(Builtin::is_local)
     }
 
-    /// Asks the server for its models if none are known, and says whether it named any.
-    pub(crate) async fn discover(&self) -> bool {
-        if self.lacks_key() || !self.models().is_empty() {
-            return false;
-        }
-        let listing = (tokio::time::timeout(LIST_TIMEOUT, self.fetch_models()).await)
-            .unwrap_or(Err(Fault::Silent(LIST_TIMEOUT)));
-        let found = listing.as_ref().is_ok_and(|models| !models.is_empty());
-        // Two sessions can ask at once, and a late failure must not undo a success.
-        if self.models().is_empty() {
-            *self.listing() = listing;
-        }
-        found
+    /// One of the built-in providers that a vendor runs.
+    pub(crate) fn is_hosted(&self) -> bool {
+        self.builtin.is_some() && !self.is_local()
     }
 
-    async fn fetch_models(&self) -> Result<Vec<ListedModel>, Fault> {
+    /// Whether any of these `provider/model` ids is one of its models.
+    pub(crate) fn is_in(&self, ids: &[String]) -> bool {
+        ids.iter().any(|id| id.split_once('/').is_some_and(|(name, _)| name == self.name))
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        self.builtin.map_or(self.name.as_str(), |builtin| builtin.title)
+    }
+
+    pub(crate) async fn fetch_models(&self) -> Result<Vec<ListedModel>, Fault> {
         let dialect = self.dialect();
         let body = self.send(dialect.list_call(self), self.dialect_name).await?.read_all().await?;
         (serde_json::from_str(&body).ok().and_then(|list| dialect.read_list(&list)))
             .ok_or(Fault::Unexpected(body))
-    }
-
-    fn listing(&self) -> MutexGuard<'_, Result<Vec<ListedModel>, Fault>> {
-        self.listing.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -3,17 +3,22 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use cowrite_auth::Credentials;
 use cowrite_config::{ProviderSettings, Settings, redact, split_model_id};
 
-use crate::builtin::BUILTIN;
+use crate::builtin::{BUILTIN, Builtin};
 use crate::network;
 use crate::provider::Provider;
+use crate::recent::Recent;
 use crate::remote::RemoteModel;
-use crate::{Model, ModelChoice, ModelInfo, Models, ProviderError, ProviderErrorKind};
+use crate::{
+    Model, ModelChoice, ModelInfo, Models, ProviderError, ProviderErrorKind, address, picker,
+};
 
 pub struct Providers {
     /// The user's own come first.
-    providers: Vec<Arc<Provider>>,
+    pub(crate) providers: Vec<Arc<Provider>>,
+    recent: Recent,
     settings: Settings,
 }
 
@@ -34,7 +39,7 @@ pub struct ProviderStatus {
 }
 
 impl Providers {
-    /// Reads keys from the environment, and does no I/O.
+    /// Reads keys from the environment, and of the stored ones only which exist.
     pub fn new(settings: &Settings) -> Self {
         Self::conceal_keys(settings);
         Self::with_environment(settings, &|name| std::env::var(name).ok())
@@ -56,11 +61,24 @@ impl Providers {
         let own = settings.providers.iter().map(|(name, provider)| (name.as_str(), provider));
         let builtin = (BUILTIN.iter().map(|builtin| (builtin.name, &unchanged)))
             .filter(|(name, _)| !settings.providers.contains_key(*name));
-        let providers = own
-            .chain(builtin)
-            .filter_map(|(name, provider)| Provider::new(name, provider, variable).map(Arc::new))
-            .collect();
-        Self { providers, settings: settings.clone() }
+        let store =
+            settings.dirs.as_ref().map(|dirs| Credentials::new(dirs).with_settings(settings));
+        let signed_in = store.as_ref().map(Credentials::providers).unwrap_or_default();
+        let connect = |(name, own): (&str, &ProviderSettings)| {
+            let base_url =
+                own.base_url.clone().or_else(|| address::of_local(name, &settings.local));
+            let own = ProviderSettings { base_url, ..own.clone() };
+            let mut provider = Provider::new(name, &own, variable)?;
+            if let Some(dirs) = &settings.dirs {
+                provider.keep_in(dirs);
+            }
+            provider.store = store.clone();
+            provider.is_signed_in = signed_in.contains(&provider.name);
+            Some(Arc::new(provider))
+        };
+        let providers = own.chain(builtin).filter_map(connect).collect();
+        let recent = settings.dirs.as_ref().map(Recent::new).unwrap_or_default();
+        Self { providers, recent, settings: settings.clone() }
     }
 
     /// The environment variables that hold keys. Child processes must not inherit them.
@@ -77,7 +95,7 @@ impl Providers {
     pub fn statuses(&self) -> Vec<ProviderStatus> {
         let status = |provider: &Arc<Provider>| ProviderStatus {
             name: provider.name.clone(),
-            title: provider.builtin.map_or(provider.name.as_str(), |builtin| builtin.title).into(),
+            title: provider.title().into(),
             key_variables: match (&provider.settings.api_key_env, provider.builtin) {
                 (None, Some(builtin)) => {
                     builtin.key_variables.iter().map(|&name| name.into()).collect()
@@ -96,25 +114,26 @@ impl Providers {
     pub fn all_models(&self) -> Vec<(String, ModelInfo)> {
         let mut all = Vec::new();
         for provider in self.offered() {
-            all.extend(
-                provider.models().iter().map(|id| (provider.name.clone(), provider.info(id))),
-            );
+            all.extend(provider.models().into_iter().map(|info| (provider.name.clone(), info)));
         }
         all
     }
 
     /// A provider of the user's own is offered even without its key, so that choosing it says why.
-    fn offered(&self) -> impl Iterator<Item = &Arc<Provider>> {
-        (self.providers.iter()).filter(|provider| {
-            !(provider.lacks_key() || provider.is_local())
-                || self.settings.providers.contains_key(&provider.name)
+    /// A local server needs no key, so only a mention or past use tells that it exists.
+    pub(crate) fn offered(&self) -> impl Iterator<Item = &Arc<Provider>> {
+        let mut named = self.recent.ids();
+        named.extend(self.settings.model.iter().chain(&self.settings.fallback).cloned());
+        self.providers.iter().filter(move |provider| {
+            self.settings.providers.contains_key(&provider.name)
+                || if provider.is_local() { provider.is_in(&named) } else { !provider.lacks_key() }
         })
     }
 
-    fn provider(&self, name: &str) -> Result<&Arc<Provider>, ProviderError> {
+    pub(crate) fn provider(&self, name: &str) -> Result<&Arc<Provider>, ProviderError> {
         let file = self.settings.user_file.display();
         let Some(provider) = self.providers.iter().find(|provider| provider.name == name) else {
-            if self.settings.providers.contains_key(name) {
+            if self.settings.providers.contains_key(name) || Builtin::named(name).is_some() {
                 return Err(setup(format!(
                     "[providers.{name}] has no base_url. Add one in {file}."
                 )));
@@ -126,34 +145,33 @@ impl Providers {
                 names.join(", ")
             )));
         };
-        match &provider.key_variable {
-            // The AWS chain may find credentials that nothing points at.
-            _ if provider.aws.as_ref().is_some_and(|aws| aws.may_sign) => Ok(provider),
-            Some(variable) if provider.lacks_key() => Err(ProviderError {
-                kind: ProviderErrorKind::Credentials,
-                message: format!(
-                    "There is no API key for `{name}`. Set {variable} in the environment that \
-                     starts Cowrite and restart it, or choose another model."
-                ),
-            }),
-            _ => Ok(provider),
+        // The AWS chain may find credentials that nothing points at.
+        if !provider.lacks_key() || provider.aws.as_ref().is_some_and(|aws| aws.may_sign) {
+            return Ok(provider);
         }
+        Err(credentials(match &provider.key_variable {
+            Some(variable) => format!(
+                "There is no API key for `{name}`. Set {variable} in the environment that starts \
+                 Cowrite and restart it, run `cowrite auth login {name}`, or choose another model."
+            ),
+            None => format!(
+                "You are not signed in to `{name}`. Run `cowrite auth login {name}`, or choose \
+                 another model."
+            ),
+        }))
     }
 
     fn why_no_model(&self) -> ProviderError {
         let file = self.settings.user_file.display();
-        let Some(name) = self.settings.providers.keys().next() else {
-            let variables: Vec<_> = usual_key_variables().collect();
-            return ProviderError {
-                kind: ProviderErrorKind::Credentials,
-                message: format!(
-                    "No model is set up. Set an API key ({}) in the environment that starts \
-                     Cowrite, or add a server under [providers.NAME] in {file}. Then restart Cowrite.",
-                    variables.join(", ")
-                ),
-            };
+        let offered = || self.offered().next().map(|provider| &provider.name);
+        let Some(name) = self.settings.providers.keys().next().or_else(offered) else {
+            return credentials(format!(
+                "No model is set up. Run `cowrite setup` in a terminal, or send /connect. You can \
+                 also set a key such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY in the \
+                 environment that starts Cowrite, or add a server under [providers.NAME] in {file}."
+            ));
         };
-        match self.provider(name).map(|provider| (provider, provider.listing_fault())) {
+        match self.provider(name).map(|provider| (provider, provider.listing.get().fault)) {
             Err(error) => error,
             Ok((provider, Some(fault))) => fault.explain(provider, None),
             Ok((provider, None)) => setup(format!(
@@ -173,22 +191,34 @@ fn setup(message: String) -> ProviderError {
     ProviderError { kind: ProviderErrorKind::Setup, message }
 }
 
-fn choice(provider: &str, model: &str) -> ModelChoice {
-    ModelChoice { id: format!("{provider}/{model}"), name: model.into(), provider: provider.into() }
+fn credentials(message: String) -> ProviderError {
+    ProviderError { kind: ProviderErrorKind::Credentials, message }
 }
 
 #[async_trait]
 impl Models for Providers {
     fn choices(&self) -> Vec<ModelChoice> {
+        let recent = self.recent.ids();
+        let named: Vec<_> = self.settings.model.iter().chain(&recent).collect();
         let mut choices = Vec::new();
         for provider in self.offered() {
-            choices.extend(provider.models().iter().map(|model| choice(&provider.name, model)));
-        }
-        if let Some(Ok((provider, model))) = self.settings.model.as_deref().map(split_model_id) {
-            let configured = choice(provider, model);
-            if !choices.contains(&configured) {
-                choices.insert(0, configured);
+            let mut models = provider.models();
+            // A model that works may be in no list. But a local server lists all that it has.
+            for (name, id) in named.iter().filter_map(|id| id.split_once('/')) {
+                let is_gone = !provider.is_hosted() && !models.is_empty();
+                if name == provider.name && !is_gone && !models.iter().any(|model| model.id == id) {
+                    models.push(provider.info(id));
+                }
             }
+            choices.extend(
+                models.iter().map(|info| picker::choice(&provider.name, provider.title(), info)),
+            );
+        }
+        picker::lift_recent(&mut choices, &recent);
+        if let Some(id) = &self.settings.model
+            && !choices.iter().any(|choice| choice.id == *id)
+        {
+            choices.insert(0, ModelChoice::unlisted(id));
         }
         choices
     }
@@ -198,17 +228,33 @@ impl Models for Providers {
             return self.settings.model.clone();
         }
         // Someone who set up a server of their own does not expect their code to go to a hosted
-        // one whenever that server is down.
+        // one whenever that server is down. A table that only adjusts a hosted one says less.
         let own = &self.settings.providers;
+        let has_server = own.iter().any(|(name, provider)| {
+            provider.base_url.is_some() || Builtin::named(name).is_none_or(Builtin::is_local)
+        });
         self.offered()
-            .filter(|provider| own.is_empty() || own.contains_key(&provider.name))
+            .filter(|provider| !has_server || own.contains_key(&provider.name))
             .filter(|provider| !provider.lacks_key())
-            .find_map(|provider| Some(choice(&provider.name, provider.models().first()?).id))
+            .find_map(|provider| Some(format!("{}/{}", provider.name, provider.default_model()?)))
     }
 
     async fn discover(&self) -> bool {
-        let asked: Vec<_> = self.offered().map(|provider| provider.discover()).collect();
-        futures::future::join_all(asked).await.contains(&true)
+        let recent = self.recent.ids();
+        let asked: Vec<_> = self
+            .offered()
+            .filter(|provider| provider.wants_list(provider.is_in(&recent)))
+            .collect();
+        if asked.is_empty() {
+            return false;
+        }
+        let before = (self.choices(), self.default_id());
+        let mut requests = Vec::new();
+        for provider in asked {
+            requests.push(provider.refresh());
+        }
+        futures::future::join_all(requests).await;
+        before != (self.choices(), self.default_id())
     }
 
     fn open(&self, id: Option<&str>) -> Result<Arc<dyn Model>, ProviderError> {
@@ -241,6 +287,39 @@ mod tests {
         assert!(providers.choices().iter().all(|choice| choice.provider == "anthropic"));
         let error = providers.open(Some("groq/a/b")).err().unwrap();
         assert!(error.message.contains("Set GROQ_API_KEY"), "{error}");
+    }
+
+    #[test]
+    fn each_hosted_key_gives_a_default_model() {
+        let unbundled = ["azure", "ollama-cloud"];
+        for builtin in BUILTIN.iter().filter(|builtin| !unbundled.contains(&builtin.name)) {
+            for variable in builtin.key_variables {
+                let read = |name: &str| (name == *variable).then(|| "k".into());
+                let providers = Providers::with_environment(&Settings::default(), &read);
+                assert_eq!(providers.open(None).unwrap().origin().provider, builtin.name);
+            }
+        }
+    }
+
+    #[test]
+    fn a_hosted_list_is_asked_for_only_after_use_and_then_once_a_day() {
+        let providers = with_anthropic_key(&Settings::default());
+        let anthropic = providers.provider("anthropic").unwrap();
+        assert_eq!([false, true].map(|is_used| anthropic.wants_list(is_used)), [false, true]);
+        anthropic.listing.replace(Vec::new());
+        assert!(!anthropic.wants_list(true));
+    }
+
+    #[test]
+    fn the_manual_lists_every_provider() {
+        let manual = include_str!("../../../../docs/providers.md");
+        for builtin in BUILTIN {
+            let start = format!("| `{}` |", builtin.name);
+            let row = manual.lines().find(|line| line.starts_with(&start)).unwrap();
+            let default = crate::catalogue::models(builtin.name).next().map(|model| model.id);
+            let facts = builtin.key_variables.iter().copied().chain(default.as_deref());
+            facts.for_each(|fact| assert!(row.contains(&format!("`{fact}`")), "{fact}: {row}"));
+        }
     }
 
     #[test]

@@ -92,6 +92,7 @@ impl RemoteModel {
         if is_empty && completion.finish == Finish::Done && !has_spoken {
             return Err(Fault::Empty);
         }
+        self.provider.recent.note(&self.provider.name, &self.id);
         Ok(completion)
     }
 }

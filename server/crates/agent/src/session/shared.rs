@@ -128,11 +128,7 @@ impl Shared {
         if let Some(id) = &state.choices.model
             && !models.iter().any(|model| model.id == *id)
         {
-            let (provider, name) = id.split_once('/').unwrap_or(("", id));
-            models.insert(
-                0,
-                ModelChoice { id: id.clone(), name: name.into(), provider: provider.into() },
-            );
+            models.insert(0, ModelChoice::unlisted(id));
         }
         Menu { current: state.choices.clone(), models, modes }
     }

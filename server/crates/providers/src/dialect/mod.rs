@@ -102,6 +102,7 @@ pub(crate) struct ListedModel {
     pub(crate) tools: Option<bool>,
     pub(crate) images: Option<bool>,
     pub(crate) reasoning: Option<bool>,
+    pub(crate) price: Option<crate::Price>,
 }
 
 /// Reads one reply, however its bytes are split.
