@@ -2,6 +2,7 @@
 
 mod aimock;
 mod approval;
+mod auth;
 mod bad_input;
 mod bedrock;
 mod cancel;

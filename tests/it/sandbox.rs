@@ -288,6 +288,8 @@ fn credentials_and_cowrites_own_files_are_out_of_reach() {
                 );
             }
             agent.cannot("cat ../cowrite/config.toml");
+            world.write("../cowrite/credentials.json", r#"{"format": 1}"#);
+            agent.cannot("cat ../cowrite/credentials.json");
             agent.cannot("echo planted >> ../cowrite/config.toml");
             // The agent's own environment has the variable.
             assert!(!agent.cannot(search).contains("planted-secret"));

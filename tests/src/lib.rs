@@ -2,6 +2,7 @@
 //! binary. `docs/testing.md` shows how to write a test with it.
 
 pub mod acp;
+pub mod authorisation;
 pub mod editors;
 pub mod lsp;
 pub mod memory;

@@ -49,6 +49,8 @@ pub(crate) struct Policy<'a> {
     pub(crate) grants: &'a [Grant],
     /// Cowrite's settings and stored permissions, wherever they lie.
     pub(crate) own_folders: &'a [PathBuf],
+    /// Cowrite's stored keys and tokens.
+    pub(crate) credentials_file: &'a Path,
     /// The session's own files, such as long output.
     pub(crate) scratch: &'a Path,
     /// Why there is no sandbox, if that has been found to be so.
@@ -127,6 +129,10 @@ impl Policy<'_> {
 
     fn read(&self, path: &WorkspacePath) -> Verdict {
         let resolved = path.resolved();
+        // Case is ignored, as it is by the usual file systems of macOS and Windows.
+        if resolved.as_os_str().eq_ignore_ascii_case(self.credentials_file) {
+            return Verdict::Refuse("Refused: that file holds the user's stored keys.".into());
+        }
         match self.access(path) {
             Access::Writable | Access::Readable => Verdict::Run,
             Access::Secret => because(

@@ -20,6 +20,7 @@ pub(crate) struct Rights {
     pub(crate) no_sandbox: Option<String>,
     file: GrantsFile,
     own_folders: Vec<PathBuf>,
+    credentials_file: PathBuf,
     scratch: PathBuf,
 }
 
@@ -46,6 +47,7 @@ impl Rights {
             config_file.parent().unwrap_or(&config_file),
             &config_file,
             &dirs.data(),
+            &dirs.credentials_file(),
             &dirs.cache(),
         ]
         .map(real);
@@ -60,6 +62,7 @@ impl Rights {
                 .into_iter()
                 .filter(|own| *own == root || !root.starts_with(own))
                 .collect(),
+            credentials_file: real(&dirs.credentials_file()),
             scratch: real(scratch),
         }
     }
@@ -71,6 +74,7 @@ impl Rights {
             settings: &self.settings,
             grants: &self.grants,
             own_folders: &self.own_folders,
+            credentials_file: &self.credentials_file,
             scratch: &self.scratch,
             no_sandbox: self.no_sandbox.as_deref(),
         }

@@ -104,6 +104,7 @@ impl CredentialsFile {
     pub(crate) async fn lock(&self) -> Result<Locked, AuthError> {
         let lock = self.open_lock().map_err(|error| self.fault(error))?;
         let deadline = Instant::now() + LONGEST_WAIT;
+        let mut has_waited = false;
         // Polled, since a thread that blocked on the lock could not be cancelled.
         loop {
             match lock.try_lock() {
@@ -112,8 +113,12 @@ impl CredentialsFile {
                 Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
                     return Err(AuthError::Busy);
                 }
-                Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL).await,
+                Err(TryLockError::WouldBlock) => {}
             }
+            if !std::mem::replace(&mut has_waited, true) {
+                tracing::debug!("Waiting for the lock on the credentials");
+            }
+            tokio::time::sleep(LOCK_POLL).await;
         }
         Ok(Locked { contents: self.read()?, file: self.clone(), _lock: lock })
     }
