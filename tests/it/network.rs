@@ -186,6 +186,24 @@ fn custom_headers_are_sent_and_their_secrets_kept() {
     assert!(message.contains("is odd") && !message.contains(secret), "{message}");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_command_can_be_given_a_headers_variable_unless_it_is_a_secret() {
+    let world = World::new().with_env("GATE", "hidden").with_env("TEAM", "core");
+    let headers = "headers = { X-Team = '${TEAM}', X-Gateway-Token = '${GATE}' }";
+    configure(
+        &world,
+        &world.model.base_url(),
+        &format!("{headers}\n[commands]\nenv = ['TEAM', 'GATE']"),
+    );
+    let echo = Reply::call("exec", json!({"command": "echo \"[$TEAM/$GATE]\""}));
+    world.model.script([echo, Reply::text("done")]);
+    let editor = world.editor(Profile::Zed);
+    editor.allow_everything();
+    editor.new_session().prompt("go");
+    assert_contains!(world.model.last_request().last_tool_result(), "[core/]");
+}
+
 #[test]
 fn a_mistaken_setting_is_named() {
     let world = World::new();
