@@ -77,7 +77,7 @@ fn world_of(provider: &str) -> (World, AuthorisationServer) {
     let table =
         world.model.provider_toml(Dialect::Chat).replace(".chat]", &format!(".{provider}]"));
     world.replace_config(&format!(
-        "model = \"{provider}/small\"\n{table}{}",
+        "model = \"{provider}/small\"\nretry.attempts = 1\n{table}{}",
         server.settings_toml()
     ));
     (world, server)
@@ -96,6 +96,17 @@ fn signed_in(life_s: u64) -> (World, AuthorisationServer) {
     sign_in(&world, &server, "chatgpt").expect("a sign-in");
     server.with(|it| it.answer = Value::Null);
     (world, server)
+}
+
+fn last_bearer(world: &World) -> String {
+    world.model.last_request().headers["authorization"].replace("Bearer ", "")
+}
+
+/// The credential with which a new agent asks its model.
+fn bearer(world: &World) -> String {
+    world.model.script([Reply::text("Hello.")]);
+    world.editor(Profile::Zed).new_session().prompt("Hi");
+    last_bearer(world)
 }
 
 #[test]
@@ -353,5 +364,129 @@ fn the_model_cannot_read_the_credentials_in_any_mode() {
     for path in [world.path(FILE), world.cowrite_home()] {
         let found = call("grep", json!({"pattern": "\"key\"", "path": path}));
         assert!(!found.contains("\"kind\""), "{found}");
+    }
+}
+
+mod in_use {
+    use super::*;
+
+    #[test]
+    fn a_stored_key_is_sent_unless_the_environment_has_one() {
+        let (world, _server) = world_of("groq");
+        auth(&world, "login groq", KEY).unwrap();
+        assert_eq!(bearer(&world), KEY);
+
+        let world = world.with_env("GROQ_API_KEY", "sk-from-the-environment-1");
+        assert_eq!(bearer(&world), "sk-from-the-environment-1");
+        assert_contains!(auth(&world, "login groq", KEY).unwrap(), "GROQ_API_KEY is set");
+        assert_eq!(
+            auth(&world, "status", "").unwrap(),
+            "groq  a key in GROQ_API_KEY; not in use: a key, kept in the credentials file\n"
+        );
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_stored_key_is_redacted_from_a_commands_output() {
+        let world = World::new();
+        world.configure("allow_unrestricted = true");
+        auth(&world, "login groq", KEY).unwrap();
+        let editor = world.editor(Profile::Zed);
+        let session = editor.new_session();
+        session.set("mode", "unrestricted");
+        let command = json!({"command": format!("cat {FILE}")});
+        world.model.script([Reply::call("exec", command), Reply::text("Done.")]);
+        session.prompt("Go");
+        let output = world.model.last_request().last_tool_result();
+        assert!(output.contains("[redacted key]") && !output.contains(KEY), "{output}");
+    }
+
+    #[test]
+    fn the_first_format_still_opens() {
+        let world = World::new();
+        world.write(FILE, include_str!("../fixtures/credentials-v1.json"));
+        assert_eq!(
+            auth(&world, "status", "").unwrap(),
+            "chat    a key, kept in the credentials file\n\
+             claude  signed in as user@example.com, kept in the credentials file\n\
+             groq    a key, kept in the keychain\n"
+        );
+        assert_eq!(bearer(&world), "sk-fixture-0123456789");
+    }
+
+    #[test]
+    fn a_token_is_refreshed_only_when_it_is_due() {
+        for (life_s, refreshes) in [(3600, 0), (0, 1)] {
+            let (world, server) = signed_in(life_s);
+            for _ in 0..2 {
+                assert_eq!(bearer(&world), AuthorisationServer::access_token(1 + refreshes));
+            }
+            assert_eq!(server.with(|it| it.refreshes), refreshes);
+        }
+    }
+
+    #[test]
+    fn processes_that_need_a_token_at_once_refresh_it_once() {
+        let (world, server) = signed_in(0);
+        let world = world.with_env("COWRITE_LOG", "debug");
+        server.with(|it| it.holds_refresh = true);
+        world.model.respond_with(|_| Reply::text("Hello."));
+        let mut running = Vec::new();
+        for number in 0..3 {
+            let editor = world.editor(Profile::Zed);
+            let turn = editor.new_session().start("Hi");
+            match number {
+                0 => server.wait_for_refreshes(1),
+                _ => editor.wait_for_stderr("Waiting for the lock on the credentials"),
+            }
+            running.push((editor, turn));
+        }
+        server.with(|it| it.holds_refresh = false);
+        running.into_iter().for_each(|(_editor, turn)| turn.finish());
+        assert_eq!(server.with(|it| it.refreshes), 1);
+        let sent = world.model.requests().into_iter().map(|it| it.headers["authorization"].clone());
+        let fresh = format!("Bearer {}", AuthorisationServer::access_token(2));
+        assert_eq!(sent.collect::<Vec<_>>(), vec![fresh; 3]);
+    }
+
+    #[test]
+    fn a_turn_cancelled_during_a_refresh_keeps_the_rotated_token() {
+        let (world, server) = signed_in(0);
+        server.with(|it| it.holds_refresh = true);
+        let editor = world.editor(Profile::Zed);
+        let session = editor.new_session();
+        let turn = session.start("Hi");
+        server.wait_for_refreshes(1);
+        session.cancel();
+        assert_eq!(turn.stop_reason(), "cancelled");
+        server.with(|it| it.holds_refresh = false);
+        assert_eq!(bearer(&world), AuthorisationServer::access_token(2));
+    }
+
+    #[test]
+    fn a_refused_token_is_refreshed_once() {
+        let (world, server) = signed_in(3600);
+        let editor = world.editor(Profile::Zed);
+        let session = editor.new_session();
+        world.model.script([Reply::status(401, "Expired"), Reply::text("Hello.")]);
+        session.prompt("Hi");
+        assert_eq!(last_bearer(&world), AuthorisationServer::access_token(2));
+
+        world.model.script([Reply::status(401, "Revoked"), Reply::status(401, "Revoked")]);
+        assert_contains!(session.start("Again").error().message, "auth login chatgpt");
+        assert_eq!(server.with(|it| it.refreshes), 2);
+    }
+
+    #[test]
+    fn a_failed_refresh_says_what_to_do_and_loses_nothing() {
+        let ended = (400, json!({"error": "invalid_grant"}));
+        for (failure, advice) in [(ended, "auth login chatgpt"), ((503, json!({})), "try again")] {
+            let (world, server) = signed_in(0);
+            server.with(|it| it.failure = Some(failure));
+            let editor = world.editor(Profile::Zed);
+            assert_contains!(editor.new_session().start("Hi").error().message, advice);
+            server.with(|it| it.failure = None);
+            assert_eq!(bearer(&world), AuthorisationServer::access_token(2));
+        }
     }
 }
