@@ -9,14 +9,29 @@ use super::reply::{Ending, Frame, Step, fragments};
 use super::rules::{Checked, Issued, check_fields, check_image, list, require, string};
 use super::{Call, Reply, Request, Turn};
 
+/// The model that a path of Vertex AI names.
+pub(super) fn vertex_model(path: &str) -> Option<&str> {
+    let (place, model) = path.split_once("/publishers/anthropic/models/")?;
+    model.strip_suffix(":streamRawPredict").filter(|_| place.starts_with("/v1/projects/"))
+}
+
 /// Checks the body, and fills in the request's views of it.
 pub(super) fn read(request: &mut Request) -> Checked {
     let body = request.body.clone();
-    require!(request.headers.contains_key("anthropic-version"), "no anthropic-version header");
-    check_fields(
-        &body,
-        "model messages system tools tool_choice stream max_tokens thinking output_config",
-    )?;
+    let fields = "messages system tools tool_choice stream max_tokens thinking output_config";
+    if let Some(model) = vertex_model(&request.path) {
+        request.model = model.to_owned();
+        require!(body["anthropic_version"].is_string(), "`anthropic_version` is required");
+        check_fields(&body, &format!("anthropic_version {fields}"))?;
+    } else {
+        require!(request.headers.contains_key("anthropic-version"), "no anthropic-version header");
+        check_fields(&body, &format!("model {fields}"))?;
+    }
+    if body["thinking"].get("block_binding").is_some() {
+        let betas = request.headers.get("anthropic-beta").map_or("", String::as_str);
+        require!(betas.contains("thinking-binding-controls-"), "`block_binding` needs its beta");
+        require!(!request.model.contains("-4-6"), "this model takes no `block_binding`");
+    }
     let max_tokens = body["max_tokens"].as_u64().ok_or("`max_tokens` is required")?;
     if body["thinking"]["type"] == "enabled" {
         let budget = body["thinking"]["budget_tokens"].as_u64().unwrap_or(0);
@@ -136,7 +151,8 @@ fn event(data: &Value) -> Frame {
 }
 
 pub(super) fn render(reply: &Reply, request: &Request, issued: &mut Issued) -> Vec<Frame> {
-    let usage = json!({"input_tokens": reply.input_tokens, "output_tokens": 1});
+    let usage = json!({"input_tokens": reply.input_tokens, "output_tokens": 1,
+        "cache_read_input_tokens": reply.cached_tokens});
     let message =
         json!({"role": "assistant", "model": request.model, "content": [], "usage": usage});
     let mut frames = vec![

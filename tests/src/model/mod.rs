@@ -8,6 +8,7 @@ mod anthropic;
 mod bedrock;
 mod chat;
 mod gate;
+mod gemini;
 mod http;
 mod reply;
 mod request;

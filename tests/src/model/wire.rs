@@ -11,6 +11,7 @@ pub enum Dialect {
     Responses,
     Anthropic,
     Bedrock,
+    Gemini,
 }
 
 pub(super) struct Wire {
@@ -55,7 +56,7 @@ pub(super) const CHAT: Wire = Wire {
 const ANTHROPIC: Wire = Wire {
     provider: "claude",
     name: "anthropic",
-    completes: |path| path == "/v1/messages",
+    completes: |path| path == "/v1/messages" || anthropic::vertex_model(path).is_some(),
     key_header: Some("x-api-key"),
     read: |request, _| anthropic::read(request),
     is_legal_id: |id| is_identifier(id, 64),
@@ -70,6 +71,7 @@ impl Dialect {
         Self::Responses,
         Self::Anthropic,
         Self::Bedrock,
+        Self::Gemini,
     ];
 
     /// Its provider's name in [`super::ModelServer::provider_toml`].
@@ -83,6 +85,7 @@ impl Dialect {
             Self::Responses => &super::responses::WIRE,
             Self::Anthropic => &ANTHROPIC,
             Self::Bedrock => &super::bedrock::WIRE,
+            Self::Gemini => &super::gemini::WIRE,
         }
     }
 }

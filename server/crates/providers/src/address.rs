@@ -42,6 +42,9 @@ pub(crate) fn of(
         ("location", None | Some("global")) => {
             return Url::parse(&format!("{before}{}", after.trim_start_matches('-'))).ok();
         }
+        ("location", Some(wide @ ("us" | "eu"))) => {
+            return Url::parse(&format!("https://aiplatform.{wide}.rep.googleapis.com/v1")).ok();
+        }
         ("location", Some(location)) => location.into(),
         _ => match first_set(&["AZURE_OPENAI_ENDPOINT"], variable) {
             Some(endpoint) => return Url::parse(&endpoint).ok()?.join("/openai/v1").ok(),

@@ -34,6 +34,12 @@ impl Provider {
         dialect: DialectName,
     ) -> Result<Body, Fault> {
         let key = self.secret().await?;
+        // Vertex takes an API key only for Gemini.
+        if let Some(google) = &self.google
+            && (key.is_none() || dialect != DialectName::Gemini)
+        {
+            return google.send(&self.http, request).await;
+        }
         if let Some(aws) = &self.aws {
             aws.route(&mut request).await?;
             if key.is_none() && aws.may_sign {

@@ -13,6 +13,7 @@ mod dialect;
 mod draft;
 mod error;
 mod fault;
+mod google;
 mod health;
 mod history;
 mod http;

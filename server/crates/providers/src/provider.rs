@@ -24,6 +24,7 @@ pub(crate) struct Provider {
     pub(crate) key_variable: Option<String>,
     pub(crate) key: Option<Secret>,
     pub(crate) settings: ProviderSettings,
+    pub(crate) google: Option<crate::google::Credentials>,
     pub(crate) http: Http,
     pub(crate) aws: Option<aws::Signer>,
     pub(crate) builtin: Option<&'static Builtin>,
@@ -60,6 +61,7 @@ impl Provider {
             flavor: builtin.map(|builtin| builtin.flavor).unwrap_or_default(),
             key: key_variable.as_deref().and_then(variable).and_then(|key| Secret::new(&key)),
             key_variable,
+            google: crate::google::Credentials::of(builtin, &settings, variable),
             http: Http::new(
                 base_url,
                 idle_timeout.unwrap_or(DEFAULT_IDLE_TIMEOUT),
@@ -90,6 +92,7 @@ impl Provider {
             && self.key.is_none()
             && !self.is_signed_in
             && !self.aws.as_ref().is_some_and(|aws| aws.is_configured)
+            && !self.google.as_ref().is_some_and(crate::google::Credentials::exist)
     }
 
     pub(crate) fn is_local(&self) -> bool {

@@ -149,6 +149,9 @@ impl Providers {
         if !provider.lacks_key() || provider.aws.as_ref().is_some_and(|aws| aws.may_sign) {
             return Ok(provider);
         }
+        if provider.google.is_some() {
+            return Err(crate::google::missing().explain(provider, None));
+        }
         Err(credentials(match &provider.key_variable {
             Some(variable) => format!(
                 "There is no API key for `{name}`. Set {variable} in the environment that starts \

@@ -7,6 +7,7 @@
 mod anthropic;
 mod bedrock;
 mod chat;
+mod gemini;
 mod limit;
 mod responses;
 #[cfg(test)]
@@ -33,7 +34,7 @@ pub(crate) fn named(name: DialectName) -> &'static dyn Dialect {
         DialectName::OpenaiChat => &chat::Chat,
         DialectName::OpenaiResponses => &responses::Responses,
 
-        DialectName::Gemini => &chat::Chat,
+        DialectName::Gemini => &gemini::Gemini,
 
         DialectName::Bedrock => &bedrock::Bedrock,
 

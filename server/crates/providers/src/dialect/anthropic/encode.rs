@@ -15,7 +15,7 @@ const SMALLEST_BUDGET: u64 = 1024;
 
 pub(super) fn body(prompt: &Prompt<'_>) -> Value {
     let max_tokens = prompt.output_limit();
-    let mut body = json!({"model": prompt.model, "max_tokens": max_tokens, "stream": true});
+    let mut body = json!({"max_tokens": max_tokens, "stream": true});
     if !prompt.system.trim().is_empty() {
         body["system"] = json!([{"type": "text", "text": prompt.system}]);
         mark_for_cache(&mut body["system"]);
@@ -36,24 +36,28 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
     body
 }
 
-/// Reads `claude-sonnet-4-6`, `claude-opus-5` and `claude-haiku-4-5-20251001` alike.
+/// Reads `claude-sonnet-4-6`, `claude-opus-5` and `claude-haiku-4-5@20251001` alike.
 fn claude_version(model: &str) -> Option<(u32, u32)> {
     let (_, rest) = model.split_once("claude-")?;
     let mut numbers =
-        rest.split(['-', '.']).filter_map(|word| word.parse().ok()).filter(|&n| n < 100);
+        rest.split(['-', '.', '@']).filter_map(|word| word.parse().ok()).filter(|&n| n < 100);
     Some((numbers.next()?, numbers.next().unwrap_or(0)))
 }
 
 fn set_thinking(body: &mut Value, prompt: &Prompt<'_>, max_tokens: u64, messages: &[Value]) {
+    if prompt.info.reasoning == Some(false) {
+        return;
+    }
     let version = claude_version(prompt.model);
-    if version >= Some(FIRST_ADAPTIVE) {
+    // Only previews of new models have a name without a number.
+    if version.map_or(prompt.model.contains("claude-"), |version| version >= FIRST_ADAPTIVE) {
         body["thinking"] = json!({"type": "adaptive", "display": "summarized"});
         if version >= Some(FIRST_BOUND_TO_PREFIX) && is_first_party(prompt.provider) {
             // Losing old reasoning is better than a refusal, should the prefix ever change.
             body["thinking"]["block_binding"] = json!({"prefix_mismatch_behavior": "drop_block"});
         }
-        if prompt.effort != Effort::Default {
-            body["output_config"] = json!({"effort": prompt.effort.id()});
+        if let Some(level) = prompt.info.effort(prompt.effort) {
+            body["output_config"] = json!({"effort": level});
         }
         return;
     }
