@@ -8,6 +8,7 @@ mod bedrock;
 mod cancel;
 mod catalogue;
 mod commands;
+mod compaction;
 mod containment;
 mod demo;
 mod editors;

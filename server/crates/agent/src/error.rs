@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use cowrite_config::ConfigError;
-use cowrite_providers::ProviderError;
+use cowrite_providers::{ProviderError, ProviderErrorKind};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {
@@ -37,4 +37,10 @@ pub enum AgentError {
     EmptyReply(String),
     #[error("Cowrite hit a bug, and its log has the details. The session is saved: try again.")]
     Panicked,
+}
+
+impl AgentError {
+    pub(crate) fn is_overflow(&self) -> bool {
+        matches!(self, Self::Provider(error) if error.kind == ProviderErrorKind::Overflow)
+    }
 }

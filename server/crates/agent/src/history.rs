@@ -5,8 +5,10 @@
 use cowrite_config::Mode;
 use cowrite_providers::{Block, Message, Origin, Part, Reply, ToolCall, ToolResult, ToolSpec};
 
+use crate::budget::{self, Condensation};
 use crate::event::{CallId, CallStatus, Event};
 use crate::log::Entry;
+use crate::prompt::PromptBlock;
 
 const NOT_RUN: &str = "Not run: the turn ended before this call.";
 const INTERRUPTED: &str =
@@ -16,7 +18,19 @@ const INTERRUPTED: &str =
 pub(crate) struct History {
     pub(crate) system: String,
     pub(crate) tools: Vec<ToolSpec>,
+    pub(crate) preamble_tokens: u64,
+    /// What the model is sent. A place that must outlast a summary is a [`Self::position`] instead.
     pub(crate) messages: Vec<Message>,
+    /// How many fewer `messages` there are, for having been summarised.
+    hidden: usize,
+    /// The states before each condensation, for a rewind to return to.
+    uncondensed: Vec<Uncondensed>,
+    /// The user's own words, each with its position.
+    requests: Vec<(usize, String)>,
+    /// The words of the latest prompt, which may be a command that the model never sees.
+    prompt: String,
+    /// The provider's count of tokens, and how many of `messages` it covers.
+    measured: Option<(u64, usize)>,
     pub(crate) mode_told: Option<Mode>,
     pub(crate) has_title: bool,
     /// Text that the user has seen of a reply that is not complete.
@@ -25,6 +39,11 @@ pub(crate) struct History {
     started: bool,
     /// Calls that the user sees as unfinished.
     pub(crate) open_calls: Vec<CallId>,
+}
+
+struct Uncondensed {
+    messages: Vec<Message>,
+    hidden: usize,
 }
 
 impl History {
@@ -36,14 +55,18 @@ impl History {
                 self.push(message);
             }
             Entry::Rebase { system, tools } => {
+                self.preamble_tokens = budget::preamble_tokens(&system, &tools);
                 (self.system, self.tools) = (system, tools);
-                self.drop_reasoning();
+                self.rebase();
+            }
+            Entry::Condensed(condensation) => self.condense(&condensation),
+            Entry::Turn { messages, .. } => {
+                self.requests.push((messages, std::mem::take(&mut self.prompt)));
             }
             Entry::ModeTold(mode) => self.mode_told = Some(mode),
             Entry::Truncate { keep } => {
-                if keep < self.messages.len() {
-                    self.messages.truncate(keep);
-                    self.mode_told = None;
+                if keep < self.position() {
+                    self.truncate(keep);
                 }
                 self.unfinished_text.clear();
             }
@@ -57,9 +80,56 @@ impl History {
                 status: CallStatus::Completed | CallStatus::Failed,
                 ..
             }) => self.open_calls.retain(|open| *open != id),
+            Entry::Event(Event::Prompt { blocks, .. }) => {
+                self.prompt = blocks.iter().filter_map(PromptBlock::text).collect();
+            }
+            // The count includes the reply, which is recorded next.
+            Entry::Event(Event::Usage { tokens, .. }) => {
+                self.measured = Some((tokens.context(), self.messages.len() + 1));
+            }
             Entry::Event(Event::Title(_)) => self.has_title = true,
             _ => {}
         }
+    }
+
+    /// How many messages there have been, summarised ones included.
+    pub(crate) fn position(&self) -> usize {
+        self.hidden + self.messages.len()
+    }
+
+    /// How many tokens the next request would take.
+    pub(crate) fn estimate(&self) -> u64 {
+        let counted = self.preamble_tokens + budget::tokens(&self.messages);
+        let measured = self.measured.map_or(0, |(tokens, covered)| {
+            tokens + budget::tokens(self.messages.get(covered..).unwrap_or_default())
+        });
+        counted.max(measured)
+    }
+
+    /// What the user asked before the message at this index.
+    pub(crate) fn requests_before(&self, index: usize) -> Vec<&str> {
+        let earlier = self.requests.iter().filter(|(position, _)| *position < self.hidden + index);
+        earlier.map(|(_, words)| words.as_str()).collect()
+    }
+
+    fn condense(&mut self, condensation: &Condensation) {
+        self.rebase();
+        let (position, shorter) = (self.position(), condensation.applied_to(&self.messages));
+        let messages = std::mem::replace(&mut self.messages, shorter);
+        self.uncondensed.push(Uncondensed { messages, hidden: self.hidden });
+        self.hidden = position - self.messages.len();
+    }
+
+    fn truncate(&mut self, keep: usize) {
+        // A condensation may speak of messages that are to be forgotten, so it goes with them.
+        while let Some(earlier) =
+            self.uncondensed.pop_if(|earlier| keep < earlier.hidden + earlier.messages.len())
+        {
+            (self.messages, self.hidden) = (earlier.messages, earlier.hidden);
+        }
+        self.messages.truncate(keep.saturating_sub(self.hidden));
+        self.requests.retain(|(position, _)| *position < keep);
+        (self.mode_told, self.measured) = (None, None);
     }
 
     /// Keeps calls and results paired even when a damaged log has lost one of them.
@@ -106,7 +176,8 @@ impl History {
     }
 
     /// Reasoning is bound to everything before it, so a new prefix makes it invalid.
-    fn drop_reasoning(&mut self) {
+    fn rebase(&mut self) {
+        self.measured = None;
         for message in &mut self.messages {
             if let Message::Assistant(reply) = message {
                 reply.blocks.retain(|block| !matches!(block, Block::Reasoning { .. }));

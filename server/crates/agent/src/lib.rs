@@ -5,6 +5,7 @@
 
 mod advisor;
 mod agent;
+mod budget;
 mod call;
 mod changed;
 mod choices;

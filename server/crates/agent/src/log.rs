@@ -13,6 +13,7 @@ use cowrite_providers::{Message, ToolSpec};
 use cowrite_workspace::Step;
 use serde::{Deserialize, Serialize};
 
+use crate::budget::Condensation;
 use crate::choices::Choices;
 use crate::error::AgentError;
 use crate::event::Event;
@@ -42,6 +43,8 @@ pub(crate) enum Entry {
         system: String,
         tools: Vec<ToolSpec>,
     },
+    /// The model's messages shrink, and earlier reasoning is no longer sent.
+    Condensed(Condensation),
     /// The model has been told of this mode.
     ModeTold(Mode),
     /// The model sees only the first `keep` of the messages so far.

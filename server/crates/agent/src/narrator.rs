@@ -15,8 +15,8 @@ const GOES_ON: &str = "The new reply begins as the one above does, then goes on 
 pub(crate) struct Narrator<'a> {
     recorder: &'a Recorder,
     entries: UnboundedSender<Entry>,
-    /// How many messages precede the reply.
-    messages: usize,
+    /// How many messages precede the reply. `None` for a reply that the user is not to see.
+    position: Option<usize>,
     text: Voice,
     thought: Voice,
     preface: Option<String>,
@@ -34,14 +34,15 @@ impl<'a> Narrator<'a> {
     pub(crate) fn new(
         recorder: &'a Recorder,
         entries: UnboundedSender<Entry>,
-        messages: usize,
+        position: Option<usize>,
     ) -> Self {
         let (text, thought) = Default::default();
-        Self { recorder, entries, messages, text, thought, preface: None }
+        Self { recorder, entries, position, text, thought, preface: None }
     }
 
     pub(crate) fn hear(&mut self, delta: Delta<'_>) {
         let (thought, text) = match delta {
+            Delta::Text(_) | Delta::Reasoning(_) if self.position.is_none() => return,
             Delta::Text(piece) => (self.thought.redactor.finish(), self.text.redactor.push(piece)),
             Delta::Reasoning(piece) => {
                 let text = self.text.redactor.finish();
@@ -102,7 +103,7 @@ impl<'a> Narrator<'a> {
             News::More(text) => text,
             News::Instead { keeps_lines, text } => {
                 // Or a cancel would leave both versions in the model's history.
-                self.send(Entry::Truncate { keep: self.messages });
+                self.position.into_iter().for_each(|keep| self.send(Entry::Truncate { keep }));
                 self.notice(if keeps_lines { GOES_ON } else { STARTS_OVER });
                 text
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cowrite_providers::{Completion, Model, ProviderError, Request};
+use cowrite_providers::{Completion, Effort, Finish, Message, Model, Part, ProviderError, Request};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -32,8 +32,8 @@ pub(crate) async fn ask_model(
         cache_key: shared.id(),
     };
     let mut shown = Vec::new();
-    let streamed =
-        stream(&lineup, request, &mut conversation.stand_in, &shared.recorder, &mut shown);
+    let (position, stand_in) = (Some(history.position()), &mut conversation.stand_in);
+    let streamed = stream(&lineup, request, position, stand_in, &shared.recorder, &mut shown);
     let answer = cancel.run_until_cancelled(streamed).await;
     shown.into_iter().for_each(|entry| conversation.history.apply(entry));
     let (model, completion) = match answer {
@@ -41,28 +41,59 @@ pub(crate) async fn ask_model(
         Some(Ok(answer)) => answer,
         Some(Err(error)) => {
             // Half a reply from a failed request is not something for the model to build on.
-            conversation.record(Entry::Truncate { keep: conversation.history.messages.len() });
+            conversation.record(Entry::Truncate { keep: conversation.history.position() });
             return Err(error.into());
         }
     };
+    show_usage(conversation, &*model, &completion);
+    Ok(Some((model.id(), completion)))
+}
+
+/// Asks one question outside the conversation, with no tools. The user sees only the waits.
+pub(crate) async fn ask_aside(
+    conversation: &mut Conversation,
+    system: &str,
+    question: String,
+) -> Result<String, AgentError> {
+    let shared = conversation.shared.clone();
+    let lineup = shared.lineup().await?;
+    let request = Request {
+        system,
+        tools: &[],
+        messages: &[Message::User { parts: vec![Part::text(question)] }],
+        effort: Effort::Default,
+        cache_key: shared.id(),
+    };
+    let stand_in = &mut conversation.stand_in;
+    let (model, completion) =
+        stream(&lineup, request, None, stand_in, &shared.recorder, &mut Vec::new()).await?;
+    show_usage(conversation, &*model, &completion);
+    let answer = completion.reply.text();
+    if answer.trim().is_empty() || completion.finish == Finish::Refusal {
+        return Err(AgentError::EmptyReply(model.id()));
+    }
+    Ok(answer)
+}
+
+fn show_usage(conversation: &mut Conversation, model: &dyn Model, completion: &Completion) {
     if let Some(tokens) = completion.usage {
         let window = model.context_window();
         conversation.show(Event::Usage { model: model.id(), tokens, window });
     }
-    Ok(Some((model.id(), completion)))
 }
 
 /// Records text as it arrives, and keeps what was recorded in `shown`.
 async fn stream(
     lineup: &Lineup,
     request: Request<'_>,
+    position: Option<usize>,
     stand_in: &mut Option<StandIn>,
     recorder: &Recorder,
     shown: &mut Vec<Entry>,
 ) -> Result<(Arc<dyn Model>, Completion), ProviderError> {
     let (sender, mut entries) = mpsc::unbounded_channel();
     let completing = async move {
-        let mut narrator = Narrator::new(recorder, sender, request.messages.len());
+        let mut narrator = Narrator::new(recorder, sender, position);
         lineup.complete(request, stand_in, &mut narrator).await
     };
     let showing = async {

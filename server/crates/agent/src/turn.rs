@@ -7,8 +7,7 @@ use tokio_util::sync::CancellationToken;
 use crate::error::AgentError;
 use crate::log::Entry;
 use crate::session::Conversation;
-use crate::step::ask_model;
-use crate::{call, system_prompt};
+use crate::{budget, call, system_prompt};
 
 const MAX_STEPS: usize = 500;
 
@@ -29,11 +28,11 @@ pub(crate) async fn run(
     mut news: Vec<Part>,
     cancel: &CancellationToken,
 ) -> Result<Stop, AgentError> {
-    let start = conversation.history.messages.len();
+    let start = conversation.history.position();
     for step in 0..MAX_STEPS {
         tell(conversation, std::mem::take(&mut news));
         conversation.shared.recorder.check()?;
-        let Some((model, completion)) = ask_model(conversation, cancel).await? else {
+        let Some((model, completion)) = budget::ask_model(conversation, cancel).await? else {
             return Ok(Stop::Cancelled);
         };
         let Completion { reply, finish, .. } = completion;

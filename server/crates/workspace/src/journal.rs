@@ -4,7 +4,7 @@
 //! operation: the [`Journal::route`] to another state, merged into the files as they are now.
 //! The journal is a fold over [`Step`]s, which its owner stores: add to them, never rename.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -106,6 +106,12 @@ impl Journal {
 
     pub fn redo_target(&self) -> Option<StateId> {
         self.left.last().copied()
+    }
+
+    /// The file of each edit that still stands, latest first.
+    pub fn changed_paths(&self) -> impl Iterator<Item = &Path> {
+        let states = std::iter::successors(self.state(self.head), |state| self.state(state.parent));
+        states.flat_map(|state| &state.edits).map(|edit| edit.path.as_path())
     }
 
     /// Back to the common ancestor, then forward to `target`.

@@ -22,7 +22,7 @@ pub(super) async fn run(
         Some(Message::User { .. } | Message::Tool(_)) => {}
         // Half a reply, kept when the user stopped it, has no model as its origin.
         Some(Message::Assistant(reply)) if reply.origin.model.is_empty() => {
-            conversation.record(Entry::Truncate { keep: messages.len() - 1 });
+            conversation.record(Entry::Truncate { keep: conversation.history.position() - 1 });
         }
         _ => {
             conversation.notice("There is no failed turn to repeat.");

@@ -138,7 +138,7 @@ impl Conversation {
         }
 
         self.refresh_models()?;
-        let messages = self.history.messages.len();
+        let messages = self.history.position();
         self.record(Entry::Turn { title: prompt::title(&blocks), messages });
         let shared = self.shared.clone();
         let context = async {

@@ -180,11 +180,6 @@ impl Shared {
         adopts
     }
 
-    /// The model that the next request goes to, which may be a fallback.
-    pub(crate) async fn open_model(&self) -> Result<Arc<dyn Model>, AgentError> {
-        Ok(self.lineup().await?.first())
-    }
-
     /// The chosen model and its fallbacks.
     pub(crate) async fn lineup(&self) -> Result<Lineup, AgentError> {
         if self.choices().model.is_none() {
