@@ -10,6 +10,8 @@ pub enum ConfigError {
     NoHome,
     #[error("Cannot read {}: {cause}. Make it a readable UTF-8 file, or remove it.", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
+    #[error("Cannot write {}: {cause}. Make it writable, or change it yourself.", path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
     #[error("{}:{line}: {problem}. Correct that line and try again.", path.display())]
     Invalid { path: PathBuf, line: usize, problem: String },
     #[error("{variable}: {problem}. Correct or unset that environment variable.")]

@@ -6,8 +6,8 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use toml_edit::Document;
 use toml_edit::de::Deserializer;
+use toml_edit::{Document, DocumentMut};
 
 use crate::{ConfigError, Settings};
 
@@ -21,13 +21,20 @@ pub(crate) struct Layer {
 impl Layer {
     /// `None` if there is no such file.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
-        let Some(text) = read_text(path)? else { return Ok(None) };
+        read_text(path)?.map(|text| Self::parse(path, text)).transpose()
+    }
+
+    pub(crate) fn parse(path: &Path, text: String) -> Result<Self, ConfigError> {
         let document = Document::parse(text.clone()).map_err(|error| ConfigError::Invalid {
             path: path.to_owned(),
             line: line_of(&text, error.span()),
             problem: error.message().trim().to_owned(),
         })?;
-        Ok(Some(Self { path: path.to_owned(), document }))
+        Ok(Self { path: path.to_owned(), document })
+    }
+
+    pub(crate) fn editable(&self) -> DocumentMut {
+        self.document.clone().into_mut()
     }
 
     /// The very bytes that were parsed.

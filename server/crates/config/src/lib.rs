@@ -5,6 +5,7 @@
 
 mod commands;
 mod dirs;
+mod edit;
 mod editor;
 mod error;
 mod grants;
@@ -26,6 +27,7 @@ mod web;
 pub use commands::CommandSettings;
 pub use cowrite_secrets::redact;
 pub use dirs::Dirs;
+pub use edit::Edit;
 pub use editor::{EditorFiles, EditorSettings};
 pub use error::ConfigError;
 pub use grants::{GrantsError, GrantsFile, SavedGrant};
