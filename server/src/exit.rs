@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use cowrite_config::{ConfigError, redact};
 use cowrite_demo::Refusal;
 use cowrite_map::BadQuestion;
+use cowrite_setup::SetupError;
 
 const OTHER: u8 = 1;
 const USAGE_OR_SETTINGS: u8 = 2;
@@ -23,6 +24,10 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
         Some(refusal) if refusal.method == "session/prompt" => PROVIDER,
         Some(refusal) if refusal.method == "session/new" => USAGE_OR_SETTINGS,
         _ if error.is::<ConfigError>() || error.is::<BadQuestion>() => USAGE_OR_SETTINGS,
-        _ => OTHER,
+        _ => match error.downcast_ref::<SetupError>() {
+            Some(SetupError::Usage(_) | SetupError::Settings(_)) => USAGE_OR_SETTINGS,
+            Some(SetupError::Provider(_) | SetupError::SignIn(_)) => PROVIDER,
+            Some(SetupError::Terminal(_)) | None => OTHER,
+        },
     })
 }

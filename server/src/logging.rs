@@ -8,8 +8,14 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 /// `COWRITE_LOG` is a level such as `debug`, or a list such as `warn,cowrite_acp=trace`.
-pub(crate) fn start() {
-    let warnings = || Targets::new().with_target("cowrite", Level::WARN);
+/// A command that explains providers' faults itself does not also log them by default.
+pub(crate) fn start(explains_faults: bool) {
+    let of_providers = if explains_faults { Level::ERROR } else { Level::WARN };
+    let warnings = || {
+        Targets::new()
+            .with_target("cowrite", Level::WARN)
+            .with_target("cowrite_providers", of_providers)
+    };
     let wanted = std::env::var("COWRITE_LOG").ok().filter(|wanted| !wanted.is_empty());
     let filter =
         wanted.map_or_else(|| Ok(warnings()), |wanted| wanted.parse()).unwrap_or_else(|error| {

@@ -7,6 +7,7 @@ mod logging;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use cowrite_acp::LOGIN_FLAG;
 use cowrite_shell::sandbox;
 
 /// A coding agent that lives inside the editor.
@@ -27,6 +28,12 @@ enum Command {
     Graph(commands::graph::Arguments),
     /// Store, delete or show the credentials of providers
     Auth(commands::auth::Arguments),
+    /// Pick a provider and a model, sign in, and prove that they work
+    Setup(commands::setup::Arguments),
+    /// List the models that you can use
+    Models(commands::models::Arguments),
+    /// Check settings, keys, providers, sandbox and link, and give the fix for each fault
+    Doctor(commands::doctor::Arguments),
     /// Let the settings that came with a project take effect, and show what they are
     Trust(commands::trust::Arguments),
     /// Watch the whole job on a sample project, with no key and no network
@@ -40,13 +47,23 @@ fn main() -> ExitCode {
     if arguments.first().is_some_and(|first| first == sandbox::SUBCOMMAND) {
         return sandbox::helper(&arguments[1..]);
     }
-    let cli = Cli::parse();
-    logging::start();
-    exit::report(match cli.command {
+    // A client puts a sign-in method's arguments after its own, or in their place.
+    let is_login = arguments == [format!("--{LOGIN_FLAG}").as_str()];
+    let command = match (!is_login).then(|| Cli::parse().command) {
+        None | Some(Command::Acp(commands::acp::Arguments { login: true, .. })) => {
+            Command::Setup(commands::setup::Arguments::default())
+        }
+        Some(command) => command,
+    };
+    logging::start(matches!(command, Command::Setup(_) | Command::Models(_) | Command::Doctor(_)));
+    exit::report(match command {
         Command::Acp(arguments) => commands::acp::run(&arguments),
         Command::Lsp(arguments) => commands::lsp::run(&arguments),
         Command::Graph(arguments) => commands::graph::run(&arguments),
         Command::Auth(arguments) => commands::auth::run(&arguments),
+        Command::Setup(arguments) => commands::setup::run(arguments),
+        Command::Models(arguments) => commands::models::run(&arguments),
+        Command::Doctor(arguments) => commands::doctor::run(&arguments),
         Command::Trust(arguments) => commands::trust::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
         Command::Supervise(arguments) => commands::supervise::run(&arguments),

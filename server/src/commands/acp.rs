@@ -13,6 +13,9 @@ pub(crate) struct Arguments {
     /// Ignored: some editors always pass it
     #[arg(long = "stdio")]
     _stdio: bool,
+    /// Run `cowrite setup` instead: editors add this to sign in through a terminal
+    #[arg(long = cowrite_acp::LOGIN_FLAG)]
+    pub(crate) login: bool,
     #[arg(long = SCRIPTED_FLAG, hide = true)]
     scripted: bool,
 }

@@ -3,8 +3,11 @@
 pub(crate) mod acp;
 pub(crate) mod auth;
 pub(crate) mod demo;
+pub(crate) mod doctor;
 pub(crate) mod graph;
 pub(crate) mod lsp;
+pub(crate) mod models;
+pub(crate) mod setup;
 pub(crate) mod supervise;
 pub(crate) mod trust;
 
@@ -17,6 +20,11 @@ fn serve<T>(server: impl Future<Output = T>) -> std::io::Result<T> {
     let outcome = runtime.block_on(server);
     runtime.shutdown_background();
     Ok(outcome)
+}
+
+/// The project that holds the current folder.
+fn project_root() -> std::io::Result<PathBuf> {
+    Ok(cowrite_workspace::project_root(&std::env::current_dir()?.canonicalize()?))
 }
 
 /// Where the agent and the language server find each other.

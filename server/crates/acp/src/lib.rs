@@ -7,6 +7,7 @@ mod host;
 mod menu;
 mod prompt;
 mod server;
+mod sign_in;
 mod transport;
 mod updates;
 
@@ -19,6 +20,7 @@ use agent_client_protocol::{UntypedMessage, on_receive_notification, on_receive_
 use cowrite_agent::Agent;
 
 use crate::server::Server;
+pub use crate::sign_in::LOGIN_FLAG;
 
 type Connection = agent_client_protocol::v1::ConnectionTo<agent_client_protocol::Client>;
 

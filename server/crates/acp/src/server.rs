@@ -13,6 +13,7 @@ use agent_client_protocol::v1::Responder;
 use agent_client_protocol::v1::schema::{self as acp, ClientRequest, StopReason};
 use agent_client_protocol::{Error, ErrorCode, JsonRpcMessage, UntypedMessage};
 use cowrite_agent::{Agent, AgentError, Choice, Folders, Session, SessionId, SessionSummary, Stop};
+use cowrite_providers::ProviderErrorKind;
 use cowrite_workspace::link::Link;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -20,9 +21,8 @@ use tokio_util::task::TaskTracker;
 
 use crate::clients::Client;
 use crate::host::SessionHost;
-use crate::{Connection, menu, prompt};
+use crate::{Connection, menu, prompt, sign_in};
 
-const AUTH_METHOD: &str = "api-key";
 /// Zed drops a new session's updates until a little after the reply that names it.
 const CLIENT_READY_AFTER: Duration = Duration::from_millis(200);
 
@@ -77,7 +77,10 @@ impl Server {
         };
         match request {
             ClientRequest::InitializeRequest(request) => respond(to, Ok(self.initialize(&request))),
-            ClientRequest::AuthenticateRequest(request) => respond(to, authenticate(&request)),
+            ClientRequest::AuthenticateRequest(request) => {
+                respond(to, sign_in::authenticate(&request))
+            }
+            ClientRequest::LogoutRequest(_) => self.later(to, self.clone().log_out()),
             ClientRequest::NewSessionRequest(request) => self.create(request, to, connection),
             ClientRequest::LoadSessionRequest(request) => {
                 let folders = folders(request.cwd, request.additional_directories);
@@ -155,15 +158,21 @@ impl Server {
         let capabilities = acp::AgentCapabilities::new()
             .load_session(true)
             .prompt_capabilities(acp::PromptCapabilities::new().image(true).embedded_context(true))
-            .session_capabilities(sessions);
-        let key = acp::AuthMethodAgent::new(AUTH_METHOD, "API key")
-            .description("Use the providers in Cowrite's settings and the keys in its environment");
+            .session_capabilities(sessions)
+            .auth(acp::AgentAuthCapabilities::new().logout(acp::LogoutCapabilities::new()));
         acp::InitializeResponse::new(ProtocolVersion::V1)
             .agent_info(
                 acp::Implementation::new("cowrite", env!("CARGO_PKG_VERSION")).title("Cowrite"),
             )
             .agent_capabilities(capabilities)
-            .auth_methods(vec![acp::AuthMethod::Agent(key)])
+            .auth_methods(sign_in::methods(&request.client_capabilities))
+    }
+
+    async fn log_out(self: Arc<Self>) -> Result<acp::LogoutResponse, AgentError> {
+        self.agent.log_out().await?;
+        let sessions: Vec<_> = self.sessions().values().cloned().collect();
+        sessions.iter().try_for_each(|session| session.reconnect())?;
+        Ok(acp::LogoutResponse::new())
     }
 
     fn create(&self, request: acp::NewSessionRequest, to: Responder, connection: Connection) {
@@ -333,19 +342,6 @@ impl Server {
     }
 }
 
-/// Succeeds even with no key, because some clients call it on every connect and give up if it
-/// fails. The first prompt then says what is missing, where the user can see it.
-fn authenticate(
-    request: &acp::AuthenticateRequest,
-) -> Result<acp::AuthenticateResponse, AgentError> {
-    match &*request.method_id.0 {
-        AUTH_METHOD => Ok(acp::AuthenticateResponse::new()),
-        other => {
-            Err(AgentError::Invalid(format!("There is no method `{other}`. Use `{AUTH_METHOD}`.")))
-        }
-    }
-}
-
 fn folders(cwd: PathBuf, extra_roots: Vec<PathBuf>) -> Folders {
     Folders { cwd, extra_roots }
 }
@@ -368,6 +364,9 @@ fn rpc_error(error: &AgentError) -> Error {
     let code = match error {
         AgentError::Invalid(_) | AgentError::Folder { .. } => ErrorCode::INVALID_PARAMS,
         AgentError::UnknownSession(_) | AgentError::SessionClosed => ErrorCode::RESOURCE_NOT_FOUND,
+        AgentError::Provider(error) if error.kind == ProviderErrorKind::Credentials => {
+            ErrorCode::AUTH_REQUIRED
+        }
         _ => ErrorCode::INTERNAL_ERROR,
     };
     Error::new(code.value(), error.to_string())

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use cowrite_auth::AuthError;
 use cowrite_config::ConfigError;
 use cowrite_providers::{ProviderError, ProviderErrorKind};
 
@@ -12,6 +13,8 @@ pub enum AgentError {
     Settings(#[from] ConfigError),
     #[error(transparent)]
     Provider(#[from] ProviderError),
+    #[error(transparent)]
+    SignIn(#[from] AuthError),
     /// The request itself is at fault.
     #[error("{0}")]
     Invalid(String),

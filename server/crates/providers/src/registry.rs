@@ -19,7 +19,7 @@ pub struct Providers {
     /// The user's own come first.
     pub(crate) providers: Vec<Arc<Provider>>,
     recent: Recent,
-    settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 /// A provider as `setup` and `doctor` show it.

@@ -4,10 +4,12 @@ mod choose;
 mod journal;
 mod permissions;
 mod retry;
+mod sign_in;
 mod status;
 
 use futures::future::BoxFuture;
 use serde_json::Value;
+pub(crate) use sign_in::without_keys;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
@@ -54,6 +56,9 @@ const COMMANDS: &[Command] = &[
     journal::REWIND,
     permissions::RULES,
     permissions::PERMISSIONS,
+    sign_in::CONNECT,
+    sign_in::AUTH,
+    sign_in::LOGOUT,
 ];
 
 pub(crate) fn available(agent: &Agent) -> Vec<CommandInfo> {
@@ -108,7 +113,13 @@ impl Invocation {
                 call::run_for_user(conversation, &name, arguments, cancel).await
             }
             Target::BuiltIn { command, argument } => {
-                let reply = match (command.run)(conversation, &argument).await {
+                // It waits for a browser. The others must not be left half done.
+                let can_stop = command.info == sign_in::CONNECT.info;
+                let reply = tokio::select! {
+                    reply = (command.run)(conversation, &argument) => reply,
+                    () = cancel.cancelled(), if can_stop => return Ok(Stop::Cancelled),
+                };
+                let reply = match reply {
                     Err(AgentError::Invalid(correction)) => correction,
                     reply => reply?,
                 };

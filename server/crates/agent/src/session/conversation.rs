@@ -117,6 +117,7 @@ impl Conversation {
         }
         // Now, because a title cuts the prompt short, and half a key would not be recognised.
         let blocks = secrets::redacted(&blocks).unwrap_or(blocks);
+        let blocks = commands::without_keys(blocks, &self.shared);
         let command = commands::find(&blocks, &self.shared.agent);
         if !self.history.has_title && command.is_none() {
             self.show(Event::Title(prompt::title(&blocks)));

@@ -100,6 +100,11 @@ impl Session {
         commands::available(&self.shared.agent)
     }
 
+    /// Takes up a change of credentials.
+    pub fn reconnect(&self) -> Result<(), AgentError> {
+        self.shared.reconnect()
+    }
+
     /// Asks providers for their models in the background. The host is offered any news.
     pub fn discover_models(&self) {
         let (shared, closing) = (self.shared.clone(), self.closing.clone());

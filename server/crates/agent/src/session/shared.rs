@@ -211,6 +211,15 @@ impl Shared {
         Ok(models)
     }
 
+    /// Takes up a change of credentials, and offers the models that it leaves.
+    pub(crate) fn reconnect(&self) -> Result<(), AgentError> {
+        self.reload_models()?;
+        if !self.adopt_default_model() {
+            self.recorder.host.offer(&self.menu());
+        }
+        Ok(())
+    }
+
     pub(crate) fn with_policy<T>(&self, judge: impl FnOnce(&Policy) -> T) -> T {
         let mode = self.choices().mode;
         judge(&self.rights().policy(mode, self.workspace.project()))
