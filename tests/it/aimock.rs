@@ -58,11 +58,7 @@ fn every_dialect_thinks_calls_two_tools_answers_and_reports_an_error() {
         session.set("model", &format!("{}/small", dialect.provider()));
         session.prompt("Read both");
         let mut story = vec!["user: Read both", "read: completed", "read: completed"];
-        // aimock sends Ollama's reasoning as `reasoning_content`, where Ollama sends `thinking`.
-        if !dialect.provider().starts_with("ollama") {
-            story.push("thought: Both are read.");
-        }
-        story.push("agent: Grüße aus der Welt");
+        story.extend(["thought: Both are read.", "agent: Grüße aus der Welt"]);
         assert_eq!(session.story(), story, "{dialect:?}");
         assert_contains!(session.start("Fail").error().message, "Not today");
     }

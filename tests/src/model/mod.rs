@@ -10,6 +10,7 @@ mod chat;
 mod gate;
 mod gemini;
 mod http;
+mod ollama;
 mod reply;
 mod request;
 mod responses;

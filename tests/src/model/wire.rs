@@ -12,6 +12,7 @@ pub enum Dialect {
     Anthropic,
     Bedrock,
     Gemini,
+    Ollama,
 }
 
 pub(super) struct Wire {
@@ -72,6 +73,7 @@ impl Dialect {
         Self::Anthropic,
         Self::Bedrock,
         Self::Gemini,
+        Self::Ollama,
     ];
 
     /// Its provider's name in [`super::ModelServer::provider_toml`].
@@ -86,6 +88,7 @@ impl Dialect {
             Self::Anthropic => &ANTHROPIC,
             Self::Bedrock => &super::bedrock::WIRE,
             Self::Gemini => &super::gemini::WIRE,
+            Self::Ollama => &super::ollama::WIRE,
         }
     }
 }

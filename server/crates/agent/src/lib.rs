@@ -34,6 +34,7 @@ mod step;
 mod store;
 mod system_prompt;
 mod tool;
+mod toolless;
 mod trail;
 mod trust;
 mod turn;

@@ -46,6 +46,7 @@ pub(crate) async fn ask_model(
         }
     };
     show_usage(conversation, &*model, &completion);
+    crate::toolless::explain(conversation, &*model);
     Ok(Some((model.id(), completion)))
 }
 

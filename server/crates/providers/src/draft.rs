@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::history::arguments_object;
+use crate::salvage::{self, Watch};
 use crate::{Block, Completion, Delta, Finish, Origin, Reply, ToolCall, Usage};
 
 pub(crate) type OnDelta<'a> = &'a mut (dyn for<'d> FnMut(Delta<'d>) + Send);
@@ -10,6 +11,8 @@ pub(crate) type OnDelta<'a> = &'a mut (dyn for<'d> FnMut(Delta<'d>) + Send);
 pub(crate) struct Draft<'a> {
     blocks: Vec<Block>,
     on_delta: OnDelta<'a>,
+    /// Recovers no calls until it is replaced by one that knows the tools.
+    pub(crate) watch: Watch<'a>,
     /// The stop reason, once the server has given one.
     pub(crate) finish: Option<Finish>,
     pub(crate) usage: Option<Usage>,
@@ -21,7 +24,7 @@ pub(crate) struct Slot(usize);
 
 impl<'a> Draft<'a> {
     pub(crate) fn new(on_delta: OnDelta<'a>) -> Self {
-        Self { blocks: Vec::new(), on_delta, finish: None, usage: None }
+        Self { blocks: Vec::new(), on_delta, watch: Watch::default(), finish: None, usage: None }
     }
 
     pub(crate) fn open_text(&mut self) -> Slot {
@@ -51,12 +54,14 @@ impl<'a> Draft<'a> {
     /// Adds to the block's text, or to its arguments.
     pub(crate) fn append(&mut self, slot: Slot, piece: &str) {
         let (text, delta) = match &mut self.blocks[slot.0] {
-            Block::Text { text, .. } => (text, Some(Delta::Text(piece))),
+            Block::Text { text, .. } => (text, Some(Delta::Text(self.watch.push(piece)))),
             Block::Reasoning { text, .. } => (text, Some(Delta::Reasoning(piece))),
             Block::ToolCall(call) => (&mut call.arguments, None),
         };
         text.push_str(piece);
-        if let Some(delta) = delta.filter(|_| !piece.is_empty()) {
+        if let Some(delta) =
+            delta.filter(|delta| !matches!(delta, Delta::Text("") | Delta::Reasoning("")))
+        {
             (self.on_delta)(delta);
         }
     }
@@ -78,6 +83,7 @@ impl<'a> Draft<'a> {
 
     pub(crate) fn complete(mut self, origin: Origin) -> Completion {
         let finish = self.finish.unwrap_or(Finish::Done);
+        self.settle_held_text(finish);
         self.blocks.retain_mut(|block| match (block, finish) {
             (Block::Text { text, opaque } | Block::Reasoning { text, opaque }, _) => {
                 !text.is_empty() || opaque.is_some()
@@ -89,10 +95,41 @@ impl<'a> Draft<'a> {
             (Block::ToolCall(call), Finish::Done) => {
                 if call.arguments.trim().is_empty() {
                     call.arguments = "{}".to_owned();
+                } else if let Some(repaired) = salvage::repair(&call.arguments) {
+                    call.arguments = Value::Object(repaired).to_string();
                 }
                 true
             }
         });
         Completion { reply: Reply { origin, blocks: self.blocks }, finish, usage: self.usage }
+    }
+
+    /// Turns the text that was held back into calls, or else shows it.
+    fn settle_held_text(&mut self, finish: Finish) {
+        let has_calls = self.blocks.iter().any(|block| matches!(block, Block::ToolCall(_)));
+        let may_recover = finish == Finish::Done && !has_calls;
+        let held = self.watch.held();
+        let Some(calls) = may_recover.then(|| self.watch.calls()).flatten() else {
+            if !held.is_empty() {
+                (self.on_delta)(Delta::Text(held));
+            }
+            return;
+        };
+        let mut excess = held.len();
+        for block in self.blocks.iter_mut().rev() {
+            if let Block::Text { text, opaque } = block
+                && excess > 0
+            {
+                let cut = excess.min(text.len());
+                text.truncate(text.len() - cut);
+                excess -= cut;
+                // A signature does not cover the shortened text.
+                *opaque = None;
+            }
+        }
+        for call in calls {
+            let slot = self.open_call("", &call.name);
+            self.append(slot, &Value::Object(call.arguments).to_string());
+        }
     }
 }

@@ -94,7 +94,8 @@ impl Fault {
         let mut judge = |status: Option<u16>, body: &str| {
             let class = Class::of(status, body);
             wait = self.wait(class, body);
-            let (kind, what, next_step) = describe(class, wait, provider);
+            let (kind, what, next_step) = crate::local_faults::describe(body, provider)
+                .unwrap_or_else(|| describe(class, wait, provider));
             let status = status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
             (kind, format!("{who} {what}{status}: {}", quote(body, provider)), next_step)
         };

@@ -87,6 +87,9 @@ impl Provider {
         if let Some(listed) = listed {
             info.learn(listed);
         }
+        if let Some(inspected) = self.inspections.get(&info.id) {
+            info.learn(&inspected);
+        }
         info.obey(&self.settings);
         info
     }

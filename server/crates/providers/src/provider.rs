@@ -9,6 +9,7 @@ use crate::builtin::{Builtin, Flavor};
 use crate::dialect::{self, Dialect, ListedModel};
 use crate::fault::Fault;
 use crate::http::Http;
+use crate::inspection::Inspections;
 use crate::listing::Listing;
 use crate::network::Network;
 use crate::recent::Recent;
@@ -29,6 +30,7 @@ pub(crate) struct Provider {
     pub(crate) aws: Option<aws::Signer>,
     pub(crate) builtin: Option<&'static Builtin>,
     pub(crate) listing: Listing,
+    pub(crate) inspections: Inspections,
     pub(crate) recent: Recent,
     pub(crate) store: Option<Credentials>,
     /// The store had something for it when the settings were read.
@@ -71,6 +73,7 @@ impl Provider {
             builtin,
             aws,
             listing: Listing::default(),
+            inspections: Inspections::default(),
             recent: Recent::default(),
             store: None,
             is_signed_in: false,

@@ -72,12 +72,13 @@ impl RemoteModel {
         request: Request<'_>,
         on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
     ) -> Result<Completion, Fault> {
+        self.provider.inspect(&self.id).await;
         let info = self.info();
         let dialect = dialect::named(info.dialect);
-        let prompt = self.prompt(request, &info);
+        let prompt = crate::toolless::adapt(self.prompt(request, &info));
         let mut body = self.provider.send(dialect.completion_call(&prompt), info.dialect).await?;
         Health::of(&self.provider).note_answer(&self.id, body.limits());
-        let mut reader = Reader::new(dialect, on_delta);
+        let mut reader = Reader::new(dialect, on_delta).salvaging(&prompt);
         while !reader.has_ended()
             && let Some(bytes) = body.next().await?
         {

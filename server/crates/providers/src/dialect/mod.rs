@@ -9,6 +9,7 @@ mod bedrock;
 mod chat;
 mod gemini;
 mod limit;
+mod ollama;
 mod responses;
 #[cfg(test)]
 mod samples;
@@ -38,7 +39,7 @@ pub(crate) fn named(name: DialectName) -> &'static dyn Dialect {
 
         DialectName::Bedrock => &bedrock::Bedrock,
 
-        DialectName::Ollama => &chat::Chat,
+        DialectName::Ollama => &ollama::Ollama,
 
         DialectName::Anthropic => &anthropic::Anthropic,
     }
@@ -58,6 +59,15 @@ pub(crate) trait Dialect: Sync {
     /// `None` if this is no list of models.
     fn read_list(&self, list: &Value) -> Option<Vec<ListedModel>> {
         crate::listing::read_common(list)
+    }
+
+    /// Asks about one model, where the list says too little.
+    fn inspect_call(&self, _model: &str) -> Option<Call> {
+        None
+    }
+
+    fn read_inspection(&self, _answer: &Value, _provider: &Provider) -> ListedModel {
+        ListedModel::default()
     }
 }
 
@@ -126,6 +136,12 @@ impl<'a> Reader<'a> {
     pub(crate) fn new(dialect: &dyn Dialect, on_delta: OnDelta<'a>) -> Self {
         let (framer, decoder, draft) = (dialect.framer(), dialect.decoder(), Draft::new(on_delta));
         Self { framer, decoder, draft, progress: None, opening: Vec::new(), received: 0 }
+    }
+
+    /// Also takes the calls to this prompt's tools that the model writes as text.
+    pub(crate) fn salvaging(mut self, prompt: &'a Prompt<'_>) -> Self {
+        self.draft.watch = crate::salvage::Watch::new(&prompt.tools, &prompt.turns);
+        self
     }
 
     pub(crate) fn has_ended(&self) -> bool {
