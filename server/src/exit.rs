@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use cowrite_auth::AuthError;
 use cowrite_config::{ConfigError, redact};
 use cowrite_demo::Refusal;
 use cowrite_map::BadQuestion;
@@ -11,6 +12,7 @@ use cowrite_setup::SetupError;
 const OTHER: u8 = 1;
 const USAGE_OR_SETTINGS: u8 = 2;
 const PROVIDER: u8 = 4;
+const CANCELLED: u8 = 130;
 
 pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
@@ -20,14 +22,26 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     eprintln!("cowrite: {}", redact::text(&format!("{error:#}")));
-    ExitCode::from(match error.downcast_ref::<Refusal>() {
-        Some(refusal) if refusal.method == "session/prompt" => PROVIDER,
-        Some(refusal) if refusal.method == "session/new" => USAGE_OR_SETTINGS,
-        _ if error.is::<ConfigError>() || error.is::<BadQuestion>() => USAGE_OR_SETTINGS,
-        _ => match error.downcast_ref::<SetupError>() {
-            Some(SetupError::Usage(_) | SetupError::Settings(_)) => USAGE_OR_SETTINGS,
-            Some(SetupError::Provider(_) | SetupError::SignIn(_)) => PROVIDER,
-            Some(SetupError::Terminal(_)) | None => OTHER,
+    ExitCode::from(status(&error))
+}
+
+fn status(error: &anyhow::Error) -> u8 {
+    if let Some(refusal) = error.downcast_ref::<Refusal>() {
+        return match &*refusal.method {
+            "session/prompt" => PROVIDER,
+            "session/new" => USAGE_OR_SETTINGS,
+            _ => OTHER,
+        };
+    }
+    match (error.downcast_ref::<SetupError>(), error.downcast_ref::<AuthError>()) {
+        (Some(SetupError::Usage(_) | SetupError::Settings(_)), _) => USAGE_OR_SETTINGS,
+        (Some(SetupError::Provider(_)), _) => PROVIDER,
+        (Some(SetupError::SignIn(error)), _) | (_, Some(error)) => match error {
+            AuthError::BadInput(_) => USAGE_OR_SETTINGS,
+            AuthError::Cancelled => CANCELLED,
+            _ => PROVIDER,
         },
-    })
+        _ if error.is::<ConfigError>() || error.is::<BadQuestion>() => USAGE_OR_SETTINGS,
+        _ => OTHER,
+    }
 }

@@ -179,9 +179,7 @@ fn json_row((name, variable, status): (&str, Option<&str>, Option<&Status>)) -> 
 }
 
 fn variable_in_use<'a>(providers: &'a [ProviderStatus], name: &str) -> Option<&'a str> {
-    let variables = &providers.iter().find(|provider| provider.name == name)?.key_variables;
-    let is_set = |variable: &&str| std::env::var(variable).is_ok_and(|key| !key.trim().is_empty());
-    variables.iter().map(String::as_str).find(is_set)
+    providers.iter().find(|provider| provider.name == name)?.variable_in_use()
 }
 
 /// Does not repeat the name, which may be a key typed in the wrong place.

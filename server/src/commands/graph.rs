@@ -102,7 +102,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
             let default = || cowrite_map::default_map_path(&dirs.cache(), &project.root);
             let path = std::path::absolute(output.clone().unwrap_or_else(default))?;
             project.write_map(&path)?;
-            if !no_open && !cowrite_map::open_in_browser(&path) {
+            if !no_open && !cowrite_net::open_in_browser(&path) {
                 eprintln!("cowrite: found no browser. Open that file in one, or set BROWSER.");
             }
             Ok(())

@@ -8,10 +8,12 @@ use cowrite_providers::{Completion, Model, Models, ProviderError, ProviderErrorK
 
 use crate::narrator::Narrator;
 
+type Opened = Result<Arc<dyn Model>, ProviderError>;
+
 pub(crate) struct Lineup {
     pub(crate) chosen: Arc<dyn Model>,
     /// Each entry of `fallback` but the chosen model, or why it cannot be used.
-    pub(crate) others: Vec<(String, Result<Arc<dyn Model>, ProviderError>)>,
+    pub(crate) others: Vec<(String, Opened)>,
 }
 
 /// The substitution that the user was last told of, so that each change is told once.

@@ -11,14 +11,14 @@ use uuid::Uuid;
 
 use crate::file::{Credential, CredentialsFile, Locked, Record};
 use crate::keychain::Keychain;
-use crate::oauth::{Http, Network};
+use crate::oauth::Http;
 use crate::{AuthError, Kind, Status};
 
 #[derive(Clone)]
 pub struct Credentials {
     pub(crate) file: CredentialsFile,
     keychain: Option<Keychain>,
-    networks: Arc<HashMap<String, Network>>,
+    networks: Arc<HashMap<String, cowrite_net::Route>>,
     /// What each provider last used, by revision. It spares the keychain, which may ask each time.
     in_use: Arc<Mutex<HashMap<String, (String, Credential)>>>,
 }
@@ -38,7 +38,7 @@ impl Credentials {
     pub fn with_settings(self, settings: &Settings) -> Self {
         let networks = settings.providers.iter().map(|(name, provider)| {
             let (proxy, ca_file) = (provider.proxy.clone(), provider.ca_file.clone());
-            (name.clone(), Network { proxy, ca_file })
+            (name.clone(), cowrite_net::Route { proxy, ca_file })
         });
         Self { networks: Arc::new(networks.collect()), ..self }
     }

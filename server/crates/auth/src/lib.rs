@@ -3,7 +3,6 @@
 //! [`Credentials`] is the store. [`SignIn`] fills it through a browser, and [`terminal`] holds that
 //! conversation on stdin and stderr. [`oauth`] has the parts that know no vendor.
 
-mod browser;
 mod chatgpt;
 mod credentials;
 mod error;
@@ -15,7 +14,6 @@ mod sign_in;
 mod status;
 pub mod terminal;
 
-pub use browser::open_in_browser;
 pub use credentials::Credentials;
 pub use error::AuthError;
 pub use sign_in::{Route, SignIn};

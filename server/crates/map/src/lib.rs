@@ -3,12 +3,10 @@
 //! Text comes from the report that the model also reads, and is bounded. JSON is complete.
 
 mod answers;
-mod browser;
 mod page;
 mod progress;
 mod question;
 
-pub use browser::open_in_browser;
 pub use page::default_map_path;
 pub use progress::show_progress;
 pub use question::{BadQuestion, Format, Project, Relation};

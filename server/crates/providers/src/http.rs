@@ -3,9 +3,9 @@
 //! Time limits apply to silence, never to a whole stream, because a model may think for long.
 //! No redirect leaves the origin, so neither the key nor the conversation does.
 
-use std::error::Error;
 use std::time::Duration;
 
+use cowrite_net::{BadRoute, client_builder, root_cause};
 use jiff::Timestamp;
 use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::redirect::Policy;
@@ -118,17 +118,12 @@ impl Http {
     }
 
     async fn build_client(&self) -> Result<Client, Fault> {
-        // Fails only if a provider is already installed.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder = Client::builder()
-            .user_agent(concat!("cowrite/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .redirect(same_origin_only());
-        let (network, base_url) = (self.network.clone(), self.base_url.clone());
+        let builder =
+            client_builder().connect_timeout(CONNECT_TIMEOUT).redirect(same_origin_only());
+        let (route, base_url) = (self.network.route.clone(), self.base_url.clone());
         let built = tokio::task::spawn_blocking(move || {
-            let built = network.configure(builder, &base_url)?.build();
-            built.map_err(|error| Fault::Setting { key: "ca_file", problem: root_cause(error) })
+            let built = route.client(builder, &base_url);
+            built.map_err(|BadRoute { key, problem }| Fault::Setting { key, problem })
         });
         built.await.unwrap_or_else(|error| Err(Fault::Unreachable(error.to_string())))
     }
@@ -177,14 +172,4 @@ fn same_origin_only() -> Policy {
 /// A password or a query can hold a key.
 fn without_secrets(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
-}
-
-/// The outer errors only say that a request failed.
-fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut cause: &dyn Error = &error;
-    while let Some(source) = cause.source() {
-        cause = source;
-    }
-    cause.to_string()
 }

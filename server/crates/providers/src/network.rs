@@ -2,12 +2,9 @@
 //!
 //! A mistake in any of them fails that provider's requests, and nothing else.
 
-use std::net::IpAddr;
-use std::path::{Path, PathBuf};
-
 use cowrite_config::ProviderSettings;
+use cowrite_net::Route;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, ClientBuilder, Proxy, Url};
 
 use crate::fault::Fault;
 
@@ -17,21 +14,15 @@ type Variable<'a> = &'a dyn Fn(&str) -> Option<String>;
 #[derive(Clone)]
 pub(crate) struct Network {
     headers: Result<HeaderMap, Fault>,
-    proxy: Option<Url>,
-    ca_file: Option<PathBuf>,
+    pub(crate) route: Route,
 }
 
 impl Network {
     /// Does no I/O.
     pub(crate) fn new(settings: &ProviderSettings, variable: Variable<'_>) -> Self {
         let headers = settings.headers.iter().map(|(name, value)| header(name, value, variable));
-        let home = || variable("HOME").or_else(|| variable("USERPROFILE"));
-        let in_home = |path: &Path| Some(Path::new(&home()?).join(path.strip_prefix("~").ok()?));
-        Self {
-            headers: headers.collect(),
-            proxy: settings.proxy.clone(),
-            ca_file: settings.ca_file.clone().map(|path| in_home(&path).unwrap_or(path)),
-        }
+        let route = Route { proxy: settings.proxy.clone(), ca_file: settings.ca_file.clone() };
+        Self { headers: headers.collect(), route }
     }
 
     /// The user's headers replace a dialect's, except that both may ask for beta features.
@@ -46,34 +37,12 @@ impl Network {
         Ok(())
     }
 
-    /// Reads files, so it blocks.
-    pub(crate) fn configure(
-        &self,
-        mut client: ClientBuilder,
-        base_url: &Url,
-    ) -> Result<ClientBuilder, Fault> {
-        if let Some(url) = &self.proxy {
-            let proxy = Proxy::all(url.clone());
-            client = client.proxy(proxy.map_err(|_| mistake("proxy", "it is no HTTP address"))?);
-        } else if is_loopback(base_url) {
-            client = client.no_proxy();
-            if base_url.scheme() == "http" {
-                // Spares a local server's user the time and memory of the system's certificates.
-                client = client.tls_certs_only([]);
-            }
-        }
-        Ok(match &self.ca_file {
-            Some(path) => client.tls_certs_merge(authorities(path)?),
-            None => client,
-        })
-    }
-
     /// Tells a setting that needs mending from a connection that may work next time.
     pub(crate) fn connect_fault(&self, cause: String) -> Fault {
         if cause.contains("invalid peer certificate") {
             return Fault::Untrusted(cause);
         }
-        match &self.proxy {
+        match &self.route.proxy {
             _ if cause.contains("proxy authorization required") => Fault::ProxyRefused,
             Some(proxy) => {
                 let proxy = proxy.origin().ascii_serialization();
@@ -99,7 +68,8 @@ fn header(
     template: &str,
     variable: Variable<'_>,
 ) -> Result<(HeaderName, HeaderValue), Fault> {
-    let wrong = |problem: &str| mistake("headers", format!("`{name}` {problem}"));
+    let wrong =
+        |problem: &str| Fault::Setting { key: "headers", problem: format!("`{name}` {problem}") };
     let mut pieces = template.split("${");
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -113,25 +83,4 @@ fn header(
         HeaderValue::try_from(text).map_err(|_| wrong("holds characters that no header has"))?;
     value.set_sensitive(true);
     Ok((name.parse().map_err(|_| wrong("is not a header's name"))?, value))
-}
-
-fn authorities(path: &Path) -> Result<Vec<Certificate>, Fault> {
-    let wrong = |problem: &str| mistake("ca_file", format!("{} {problem}", path.display()));
-    // Or whichever project is open could supply the authority.
-    if !path.is_absolute() {
-        return Err(wrong("is not an absolute path"));
-    }
-    let pem = std::fs::read(path).map_err(|error| wrong(&format!("cannot be read: {error}")))?;
-    (Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty()))
-        .ok_or_else(|| wrong("holds no certificate in PEM form"))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host == "localhost" || address.is_ok_and(|address| address.is_loopback())
-}
-
-fn mistake(key: &'static str, problem: impl Into<String>) -> Fault {
-    Fault::Setting { key, problem: problem.into() }
 }

@@ -98,6 +98,11 @@ impl Provider {
             && !self.google.as_ref().is_some_and(crate::google::Credentials::exist)
     }
 
+    /// Whether it would run on a cloud's credentials, which many keep for other work.
+    pub(crate) fn borrows_credentials(&self) -> bool {
+        self.key.is_none() && !self.is_signed_in && (self.aws.is_some() || self.google.is_some())
+    }
+
     pub(crate) fn is_local(&self) -> bool {
         self.builtin.is_some_and(Builtin::is_local)
     }

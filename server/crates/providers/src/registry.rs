@@ -166,7 +166,7 @@ impl Providers {
 
     fn why_no_model(&self) -> ProviderError {
         let file = self.settings.user_file.display();
-        let offered = || self.offered().next().map(|provider| &provider.name);
+        let offered = || Some(&self.offered().find(|one| !one.borrows_credentials())?.name);
         let Some(name) = self.settings.providers.keys().next().or_else(offered) else {
             return credentials(format!(
                 "No model is set up. Run `cowrite setup` in a terminal, or send /connect. You can \
@@ -239,6 +239,7 @@ impl Models for Providers {
         self.offered()
             .filter(|provider| !has_server || own.contains_key(&provider.name))
             .filter(|provider| !provider.lacks_key())
+            .filter(|provider| !provider.borrows_credentials() || own.contains_key(&provider.name))
             .find_map(|provider| Some(format!("{}/{}", provider.name, provider.default_model()?)))
     }
 
@@ -276,6 +277,17 @@ impl Models for Providers {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_clouds_credentials_offer_its_models_but_never_choose_one() {
+        let variable = |name: &str| name.starts_with("AWS_").then(|| "us-east-1".to_owned());
+        let ambient = |name: &str| variable(name).filter(|_| !name.contains("BEDROCK"));
+        let providers = Providers::with_environment(&Settings::default(), &ambient);
+        assert!(providers.choices().iter().any(|choice| choice.provider == "bedrock"));
+        assert_eq!(providers.default_id(), None);
+        let keyed = Providers::with_environment(&Settings::default(), &variable);
+        assert!(keyed.default_id().unwrap().starts_with("bedrock/"));
+    }
 
     fn with_anthropic_key(settings: &Settings) -> Providers {
         Providers::with_environment(settings, &|name| {

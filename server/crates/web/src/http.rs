@@ -10,7 +10,7 @@ use std::time::Duration;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Proxy, Response};
+use reqwest::{Proxy, Response};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
@@ -37,13 +37,9 @@ impl Resolve for Pinned {
 }
 
 pub(crate) async fn get(url: &Url, route: Route, accept: &str) -> Result<Response, WebError> {
-    // Fails only if a provider is already installed.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small to build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let is_direct = matches!(route, Route::Direct(_));
     let failed = |error: reqwest::Error| unreachable(url, &error.without_url(), is_direct);
-    let builder = Client::builder()
-        .user_agent(concat!("cowrite/", env!("CARGO_PKG_VERSION")))
+    let builder = cowrite_net::client_builder()
         .connect_timeout(CONNECT_TIMEOUT)
         .redirect(Policy::none())
         .no_proxy();

@@ -2,7 +2,7 @@
 //!
 //! The chat is stored and shown, so it never takes a key: keys are entered in a terminal.
 
-use cowrite_auth::{Credentials, Route, SignIn, open_in_browser};
+use cowrite_auth::{Credentials, Route, SignIn};
 use cowrite_config::{Settings, split_model_id};
 use cowrite_providers::{ProviderErrorKind, ProviderStatus, Providers};
 
@@ -163,7 +163,7 @@ async fn connect(conversation: &mut Conversation, name: &str) -> Result<String, 
         }
         (Err(_), Some(route)) => {
             let sign_in = SignIn::begin(route, &accounts.settings, accounts.credentials).await?;
-            open_in_browser(sign_in.url());
+            cowrite_net::open_in_browser(sign_in.url().as_str());
             conversation.notice(format!(
                 "[Sign in to {name}]({}) in your browser, or stop this turn to give up. If the \
                  browser is on another machine, run `cowrite auth login {name}` in a terminal.",

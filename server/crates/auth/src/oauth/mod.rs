@@ -6,7 +6,7 @@ mod loopback;
 mod pkce;
 mod tokens;
 
-pub use http::{Http, Network};
+pub use http::Http;
 pub(crate) use id_token::{Expected, verify_id_token};
 pub use loopback::{Loopback, Redirect, Visitor};
 pub use pkce::{Pkce, random_token};

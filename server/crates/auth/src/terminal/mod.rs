@@ -8,7 +8,7 @@ use std::pin::pin;
 use cowrite_config::{Secret, Settings};
 pub use input::ask;
 
-use crate::{AuthError, Credentials, Route, SignIn, Status, open_in_browser};
+use crate::{AuthError, Credentials, Route, SignIn, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -49,7 +49,7 @@ pub async fn sign_in(
     };
     let sign_in = SignIn::begin(route, settings, credentials.clone()).await?;
     eprintln!("Sign in to {provider} at:\n\n  {}\n", sign_in.url());
-    if method != Method::Address && open_in_browser(sign_in.url()) {
+    if method != Method::Address && cowrite_net::open_in_browser(sign_in.url().as_str()) {
         eprintln!("Your browser is opening it.");
     }
     eprintln!("A browser on another machine will end at a page that does not load.");

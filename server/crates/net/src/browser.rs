@@ -1,14 +1,13 @@
-//! Handing an address to the user's browser.
+//! Handing an address or a file to the user's browser.
 
 use std::env;
+use std::ffi::OsStr;
 use std::process::{Command, Stdio};
 
-use url::Url;
-
 /// Starts a browser and does not wait for it. Returns whether there was one that the user can see.
-pub fn open_in_browser(url: &Url) -> bool {
+pub fn open_in_browser(target: impl AsRef<OsStr>) -> bool {
     let Some(mut command) = opener() else { return false };
-    command.arg(url.as_str()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.arg(target).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let Ok(mut child) = command.spawn() else { return false };
     std::thread::spawn(move || child.wait());
     true

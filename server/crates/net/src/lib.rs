@@ -1,0 +1,7 @@
+//! The ways out of this machine that several crates share: HTTP clients, and the user's browser.
+
+mod browser;
+mod client;
+
+pub use browser::open_in_browser;
+pub use client::{BadRoute, Route, client_builder, is_loopback, root_cause};
