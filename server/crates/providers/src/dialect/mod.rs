@@ -7,6 +7,7 @@
 mod anthropic;
 mod bedrock;
 mod chat;
+mod claude;
 mod gemini;
 mod limit;
 mod ollama;

@@ -5,7 +5,8 @@ use aws_smithy_eventstream::frame::write_message_to;
 use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
 use cowrite_config::DialectName::{self, *};
 
-pub(super) const DIALECTS: &[DialectName] = &[OpenaiChat, OpenaiResponses, Anthropic, Bedrock];
+pub(super) const DIALECTS: &[DialectName] =
+    &[OpenaiChat, OpenaiResponses, Anthropic, Gemini, Bedrock, Ollama];
 
 /// An event on each line. `!` marks the one that ends the reply.
 pub(super) fn script(dialect: DialectName) -> &'static str {

@@ -3,19 +3,12 @@
 use serde_json::{Value, json};
 
 use super::is_first_party;
-use crate::dialect::Prompt;
+use crate::dialect::{Prompt, claude};
 use crate::history::{Turn, arguments_object};
-use crate::{Block, Effort, Part, ToolResult};
-
-/// Claude versions, as (major, minor).
-const FIRST_ADAPTIVE: (u32, u32) = (4, 6);
-const FIRST_BOUND_TO_PREFIX: (u32, u32) = (5, 1);
-
-const SMALLEST_BUDGET: u64 = 1024;
+use crate::{Block, Part, ToolResult};
 
 pub(super) fn body(prompt: &Prompt<'_>) -> Value {
-    let max_tokens = prompt.output_limit();
-    let mut body = json!({"max_tokens": max_tokens, "stream": true});
+    let mut body = json!({"max_tokens": prompt.output_limit(), "stream": true});
     if !prompt.system.trim().is_empty() {
         body["system"] = json!([{"type": "text", "text": prompt.system}]);
         mark_for_cache(&mut body["system"]);
@@ -28,7 +21,7 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
         mark_for_cache(&mut body["tools"]);
     }
     let mut messages = messages(&prompt.turns);
-    set_thinking(&mut body, prompt, max_tokens, &messages);
+    set_thinking(&mut body, prompt, &messages);
     if let Some(last) = messages.last_mut() {
         mark_for_cache(&mut last["content"]);
     }
@@ -36,41 +29,25 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
     body
 }
 
-/// Reads `claude-sonnet-4-6`, `claude-opus-5` and `claude-haiku-4-5@20251001` alike.
-fn claude_version(model: &str) -> Option<(u32, u32)> {
-    let (_, rest) = model.split_once("claude-")?;
-    let mut numbers =
-        rest.split(['-', '.', '@']).filter_map(|word| word.parse().ok()).filter(|&n| n < 100);
-    Some((numbers.next()?, numbers.next().unwrap_or(0)))
-}
-
-fn set_thinking(body: &mut Value, prompt: &Prompt<'_>, max_tokens: u64, messages: &[Value]) {
+fn set_thinking(body: &mut Value, prompt: &Prompt<'_>, messages: &[Value]) {
     if prompt.info.reasoning == Some(false) {
         return;
     }
-    let version = claude_version(prompt.model);
+    let version = claude::version(prompt.model);
     // Only previews of new models have a name without a number.
-    if version.map_or(prompt.model.contains("claude-"), |version| version >= FIRST_ADAPTIVE) {
-        body["thinking"] = json!({"type": "adaptive", "display": "summarized"});
-        if version >= Some(FIRST_BOUND_TO_PREFIX) && is_first_party(prompt.provider) {
-            // Losing old reasoning is better than a refusal, should the prefix ever change.
-            body["thinking"]["block_binding"] = json!({"prefix_mismatch_behavior": "drop_block"});
+    if version.map_or(prompt.model.contains("claude-"), |version| version >= claude::FIRST_ADAPTIVE)
+    {
+        claude::think_adaptively(body, prompt);
+        body["thinking"]["display"] = "summarized".into();
+        if let Some(binding) = version.and_then(claude::block_binding)
+            && is_first_party(prompt.provider)
+        {
+            body["thinking"]["block_binding"] = binding;
         }
-        if let Some(level) = prompt.info.effort(prompt.effort) {
-            body["output_config"] = json!({"effort": level});
-        }
-        return;
-    }
-    let wanted = match prompt.effort {
-        Effort::Default => return,
-        Effort::Low => 2_048,
-        Effort::Medium => 8_192,
-        Effort::High => 16_384,
-        Effort::Max => 32_768,
-    };
-    let budget = (max_tokens * 3 / 4).min(wanted);
-    if budget >= SMALLEST_BUDGET && can_start_thinking(messages) {
-        body["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
+    } else if let Some(thinking) = claude::budgeted_thinking(prompt)
+        && can_start_thinking(messages)
+    {
+        body["thinking"] = thinking;
     }
 }
 

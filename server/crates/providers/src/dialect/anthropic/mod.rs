@@ -29,7 +29,7 @@ impl Dialect for Anthropic {
             ("messages".to_owned(), headers(prompt.provider))
         };
         if body["thinking"].get("block_binding").is_some() {
-            headers.push(("anthropic-beta", "thinking-binding-controls-2026-08-01".into()));
+            headers.push(("anthropic-beta", super::claude::BINDING_BETA.into()));
         }
         headers.extend(chat::session_header(prompt));
         Call { path, headers, body: Some(body) }

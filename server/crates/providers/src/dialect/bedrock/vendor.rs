@@ -2,21 +2,17 @@
 
 use serde_json::{Value, json};
 
+use crate::ModelInfo;
 use crate::dialect::Prompt;
-use crate::{Effort, ModelInfo};
+use crate::dialect::claude::{self, FIRST_ADAPTIVE, Version};
 
-/// Claude versions, as (major, minor).
-const FIRST_CACHING: (u32, u32) = (3, 7);
-const FIRST_THINKING: (u32, u32) = (3, 7);
-const FIRST_ADAPTIVE: (u32, u32) = (4, 6);
-const FIRST_BOUND_TO_PREFIX: (u32, u32) = (5, 1);
-
-const SMALLEST_BUDGET: u64 = 1024;
+const FIRST_CACHING: Version = (3, 7);
+const FIRST_THINKING: Version = (3, 7);
 
 #[derive(Clone, Copy)]
 pub(super) enum Vendor {
     Claude {
-        version: (u32, u32),
+        version: Version,
     },
     Nova,
     /// Behind an ARN that does not say. The model's `name` in the settings can.
@@ -27,12 +23,8 @@ pub(super) enum Vendor {
 impl Vendor {
     pub(super) fn of(info: &ModelInfo) -> Self {
         let names = format!("{} {}", info.id, info.name).to_lowercase();
-        if let Some((_, rest)) = names.split_once("claude") {
-            let words = rest.split(['-', '.', ' ']).map(|word| word.parse::<u32>().ok());
-            // The date that may follow is no minor version.
-            let mut numbers = words.skip_while(Option::is_none).map(|n| n.filter(|&n| n < 100));
-            let mut next = || numbers.next().flatten().unwrap_or(0);
-            Self::Claude { version: (next(), next()) }
+        if names.contains("claude") {
+            Self::Claude { version: claude::version(&names).unwrap_or_default() }
         } else if names.contains("amazon.nova") {
             Self::Nova
         } else if info.id.starts_with("arn:") {
@@ -59,7 +51,7 @@ impl Vendor {
             Self::Claude { version } if version >= FIRST_ADAPTIVE => Some(adaptive(prompt, version)),
             // With a budget, a run of tool calls that began without thinking must go on without.
             Self::Claude { version } if version < FIRST_THINKING || is_run_unreasoned => None,
-            Self::Claude { .. } => budgeted(prompt),
+            Self::Claude { .. } => Some(json!({"thinking": claude::budgeted_thinking(prompt)?})),
             Self::Nova => level.filter(|_| prompt.info.reasoning == Some(true)).map(|level| {
                 json!({"reasoningConfig": {"type": "enabled", "maxReasoningEffort": level}})
             }),
@@ -72,33 +64,17 @@ impl Vendor {
     }
 }
 
-fn adaptive(prompt: &Prompt<'_>, version: (u32, u32)) -> Value {
-    let mut fields = json!({"thinking": {"type": "adaptive"}});
-    if let Some(level) = prompt.info.effort(prompt.effort) {
-        fields["output_config"] = json!({"effort": level});
-    }
+fn adaptive(prompt: &Prompt<'_>, version: Version) -> Value {
+    let mut fields = json!({});
+    claude::think_adaptively(&mut fields, prompt);
     // GovCloud refuses both of the newer fields.
     if [prompt.model, prompt.provider.http.host()].iter().any(|name| name.contains("us-gov")) {
         return fields;
     }
     fields["thinking"]["display"] = "summarized".into();
-    if version >= FIRST_BOUND_TO_PREFIX {
-        // Losing old reasoning is better than a refusal, should the prefix ever change.
-        fields["thinking"]["block_binding"] = json!({"prefix_mismatch_behavior": "drop_block"});
-        fields["anthropic_beta"] = json!(["thinking-binding-controls-2026-08-01"]);
+    if let Some(binding) = claude::block_binding(version) {
+        fields["thinking"]["block_binding"] = binding;
+        fields["anthropic_beta"] = json!([claude::BINDING_BETA]);
     }
     fields
-}
-
-fn budgeted(prompt: &Prompt<'_>) -> Option<Value> {
-    let wanted = match prompt.effort {
-        Effort::Default => return None,
-        Effort::Low => 2_048,
-        Effort::Medium => 8_192,
-        Effort::High => 16_384,
-        Effort::Max => 32_768,
-    };
-    let budget = (prompt.output_limit() * 3 / 4).min(wanted);
-    (budget >= SMALLEST_BUDGET)
-        .then(|| json!({"thinking": {"type": "enabled", "budget_tokens": budget}}))
 }
