@@ -68,6 +68,8 @@ fn a_failure_names_its_cause_and_the_session_goes_on() {
         let session = editor.new_session();
         session.set("model", model);
         for (reply, cause, next_step) in [
+            // First, while there is nothing that could be summarised.
+            (Reply::status(400, "prompt is too long"), "context window", "new session"),
             (Reply::status(401, "who?"), "HTTP 401", "api_key_env"),
             (Reply::status(404, "no such model"), "no such model", "Check the model's name"),
             (
@@ -76,7 +78,6 @@ fn a_failure_names_its_cause_and_the_session_goes_on() {
                 "/retry in 1 s",
             ),
             (Reply::status(500, "boom"), "boom", "/retry"),
-            (Reply::status(400, "prompt is too long"), "context window", "new session"),
             (Reply::http(200, "text/html", page), "HTML page titled \"Sign in\"", "base_url"),
             (Reply::text("half").thinking("hm").cut(), "cut off", "again"),
             (read("a.txt").unfinished(), "cut off", "again"),
