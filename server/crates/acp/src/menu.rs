@@ -86,8 +86,8 @@ fn modes(menu: &Menu) -> SessionModeState {
     SessionModeState::new(menu.current.mode.id(), modes.collect())
 }
 
-pub(crate) fn commands(commands: &[CommandInfo]) -> SessionUpdate {
-    let commands = commands.iter().map(|command| {
+pub(crate) fn commands(commands: Vec<CommandInfo<String>>) -> SessionUpdate {
+    let commands = commands.into_iter().map(|command| {
         let input = command.hint.map(UnstructuredCommandInput::new);
         AvailableCommand::new(command.name, command.description)
             .input(input.map(AvailableCommandInput::Unstructured))

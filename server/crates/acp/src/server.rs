@@ -227,14 +227,15 @@ impl Server {
         let session = Arc::new(session);
         self.sessions().insert(id, session.clone());
         send(to, Ok(reply));
-        host.send(menu::commands(&session.commands()));
         session.discover_models();
 
+        let commands = session.commands();
         let (session, opening) = (Arc::downgrade(&session), session.menu());
         tokio::spawn(async move {
+            host.send(menu::commands(commands.await));
             tokio::time::sleep(CLIENT_READY_AFTER).await;
             let Some(session) = session.upgrade() else { return };
-            host.send(menu::commands(&session.commands()));
+            host.send(menu::commands(session.commands().await));
             if session.menu().models != opening.models {
                 cowrite_agent::Host::offer(&*host, &session.menu());
             }
@@ -335,7 +336,9 @@ impl Server {
                 Stop::Done => StopReason::EndTurn,
                 Stop::Cancelled => StopReason::Cancelled,
                 Stop::OutputLimit => StopReason::MaxTokens,
-                Stop::StepLimit => StopReason::MaxTurnRequests,
+                Stop::StepLimit | Stop::TimeLimit | Stop::CostLimit | Stop::Repeating => {
+                    StopReason::MaxTurnRequests
+                }
                 Stop::Refusal => StopReason::Refusal,
             }))
         });

@@ -55,9 +55,11 @@ impl Drawing {
                     .content(content.as_deref().map(|content| call_content(content, false)));
                 SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id.to_string(), fields))
             }
-            Event::Usage { tokens, window, .. } => {
-                SessionUpdate::UsageUpdate(UsageUpdate::new(tokens.context(), *window))
+            Event::Usage { tokens, window, total_cost, .. } => {
+                let cost = total_cost.map(|amount| acp::Cost::new(amount, "USD"));
+                SessionUpdate::UsageUpdate(UsageUpdate::new(tokens.context(), *window).cost(cost))
             }
+            Event::Spent { .. } => return Vec::new(),
         };
         vec![update]
     }

@@ -3,21 +3,70 @@
 use async_trait::async_trait;
 use cowrite_config::Settings;
 use cowrite_workspace::{Change, Workspace, WorkspacePath};
+use serde_json::Value;
 
-/// Gives advice, and nothing else: it cannot change or block anything. It may read the project,
-/// and is not consulted in a mode that forbids that.
+use crate::desk::Desk;
+use crate::event::CallSummary;
+use crate::tool::ToolError;
+
+/// Adds to what the model or the user is told, and can refuse a call but never allow one. It may
+/// read the project, and is not consulted in a mode that forbids that. A cancel drops its future.
 #[async_trait]
 pub trait Advisor: Send + Sync {
+    /// A part of the system prompt. It is asked for at the first request and after each summary.
+    async fn briefing(&self, _desk: &Desk) -> Option<String> {
+        None
+    }
+
     /// Context to send along with a prompt, given the user's words and the files they mention.
     async fn on_prompt(
         &self,
-        words: &str,
-        files: &[WorkspacePath],
-        site: Site<'_>,
-    ) -> Option<String>;
+        _words: &str,
+        _files: &[WorkspacePath],
+        _desk: &Desk,
+    ) -> Option<String> {
+        None
+    }
+
+    /// News for the model, before any request.
+    async fn on_step(&self, _desk: &Desk) -> Option<String> {
+        None
+    }
+
+    async fn before_call(&self, _call: &CallReport<'_>, _desk: &Desk) -> Result<(), ToolError> {
+        Ok(())
+    }
 
     /// What the user should know before approving a change, and the model after making it.
-    async fn on_change(&self, change: &Change, site: Site<'_>) -> Option<Warning>;
+    async fn on_change(&self, _change: &Change, _site: Site<'_>) -> Option<Warning> {
+        None
+    }
+
+    /// A note to follow the call's result.
+    async fn after_call(
+        &self,
+        _call: &CallReport<'_>,
+        _is_error: bool,
+        _desk: &Desk,
+    ) -> Option<String> {
+        None
+    }
+
+    /// What a summary must keep. The model is about to lose whatever else it has been told.
+    async fn on_summary(&self, _desk: &Desk) -> Option<String> {
+        None
+    }
+
+    /// The model would end its turn. An answer sends it back to work.
+    async fn on_finish(&self, _desk: &Desk) -> Option<String> {
+        None
+    }
+}
+
+pub struct CallReport<'a> {
+    pub tool: &'a str,
+    pub arguments: &'a Value,
+    pub summary: &'a CallSummary,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,6 +8,7 @@ use cowrite_providers::{Models, ToolSpec};
 use cowrite_workspace::Project;
 
 use crate::advisor::Advisor;
+use crate::commands::Commands;
 use crate::error::AgentError;
 use crate::host::Host;
 use crate::log::Contents;
@@ -24,12 +25,14 @@ pub struct Agent {
     tools: Vec<Arc<dyn Tool>>,
     specs: Vec<ToolSpec>,
     pub(crate) advisors: Vec<Arc<dyn Advisor>>,
+    pub(crate) commands: Vec<Arc<dyn Commands>>,
 }
 
 /// What an agent works with.
 pub struct Toolbox {
     pub tools: Vec<Arc<dyn Tool>>,
     pub advisors: Vec<Arc<dyn Advisor>>,
+    pub commands: Vec<Arc<dyn Commands>>,
 }
 
 /// Where a session works.
@@ -43,12 +46,12 @@ impl Agent {
     /// `connect` gives the models that a session's settings make available.
     pub fn new(
         dirs: Dirs,
-        Toolbox { tools, advisors }: Toolbox,
+        Toolbox { tools, advisors, commands }: Toolbox,
         connect: impl Fn(&Settings) -> Arc<dyn Models> + Send + Sync + 'static,
     ) -> Arc<Self> {
         let store = Store::new(dirs.sessions());
         let specs = tools.iter().map(|tool| tool.spec()).collect();
-        Arc::new(Self { dirs, store, connect: Box::new(connect), tools, specs, advisors })
+        Arc::new(Self { dirs, store, connect: Box::new(connect), tools, specs, advisors, commands })
     }
 
     pub fn create(

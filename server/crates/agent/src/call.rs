@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cowrite_providers::{Message, Part, ToolCall, ToolResult};
+use cowrite_providers::{Message, Part};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use crate::advisor::CallReport;
+use crate::desk::Desk;
 use crate::effect::Effect;
 use crate::event::{CallContent, CallId, CallStatus, CallSummary, Event, ToolKind};
 use crate::gate::{Approval, Gate};
@@ -20,27 +22,83 @@ use crate::tool::{Action, Cause, Stage, Tool, ToolContext, ToolError, ToolOutput
 /// How long a running effect has to stop cleanly after a cancel.
 const STOP_WITHIN: Duration = Duration::from_secs(2);
 
-/// Runs a model's call and records its one result. Says whether the user rejected it without a
-/// reason.
-pub(crate) async fn run(
-    conversation: &mut Conversation,
-    call: &ToolCall,
-    cancel: &CancellationToken,
-) -> bool {
-    let result = |outcome: &Outcome| {
-        let parts = match outcome {
+type Outcome = Result<ToolOutput, ToolError>;
+
+/// A call that the user can see.
+pub(crate) struct Call {
+    context: ToolContext,
+    arguments: Result<Value, ToolError>,
+}
+
+/// A call that has its outcome, though the user has yet to see that.
+pub(crate) struct Finished {
+    context: ToolContext,
+    effect: Option<Arc<Effect>>,
+    outcome: Outcome,
+    /// What the advisors add for the model.
+    notes: Vec<String>,
+}
+
+impl Call {
+    pub(crate) fn announce(desk: &Desk, name: &str, arguments: Result<Value, ToolError>) -> Self {
+        let session = desk.session.clone();
+        let shown_arguments = arguments.clone().unwrap_or(Value::Null);
+        let summary = match session.agent.tool(name) {
+            Ok(tool) => tool.describe(&shown_arguments, session.workspace.project()),
+            Err(_) => CallSummary::new(ToolKind::Other, format!("Unknown tool {name}")),
+        };
+        let id = CallId(session.recorder.next_id());
+        session.recorder.record(&Entry::Event(Event::CallStarted {
+            id,
+            tool: name.into(),
+            summary: summary.clone(),
+            arguments: shown_arguments,
+        }));
+        let gate =
+            Gate { session, tool: name.into(), call: id, summary, is_asking: Arc::default() };
+        Self { context: ToolContext { gate, desk: desk.clone() }, arguments }
+    }
+
+    pub(crate) async fn perform(self) -> Finished {
+        let Self { context, arguments } = self;
+        let (ToolContext { gate, desk }, mut effect) = (&context, None);
+        let (outcome, notes) = match (gate.session.agent.tool(&gate.tool), &arguments) {
+            (Ok(tool), Ok(arguments)) => {
+                let report = CallReport { tool: &gate.tool, arguments, summary: &gate.summary };
+                let outcome = perform(tool, &report, &context, &mut effect).await;
+                let is_error = outcome.is_err();
+                (outcome, desk.consult(|advisor| advisor.after_call(&report, is_error, desk)).await)
+            }
+            (Err(error), _) => (Err(error), Vec::new()),
+            (_, Err(error)) => (Err(error.clone()), Vec::new()),
+        };
+        Finished { context, effect, outcome, notes }
+    }
+}
+
+impl Finished {
+    pub(crate) fn is_error(&self) -> bool {
+        self.outcome.is_err()
+    }
+
+    /// What the model is told.
+    pub(crate) fn parts(&self) -> Vec<Part> {
+        let mut parts = match &self.outcome {
             Ok(output) => output.parts.clone(),
             Err(error) => vec![Part::text(&error.message)],
         };
-        Some(Message::Tool(ToolResult {
-            call_id: call.id.clone(),
-            parts,
-            is_error: outcome.is_err(),
-        }))
-    };
-    let outcome =
-        show(conversation, &call.name, read_arguments(&call.arguments), cancel, result).await;
-    outcome.is_err_and(|error| error.cause == Cause::Rejected)
+        parts.extend(self.notes.iter().map(Part::text));
+        parts
+    }
+
+    /// Shows the user how the call ended.
+    pub(crate) fn close(self) -> Outcome {
+        let ToolContext { gate, desk } = &self.context;
+        let status = if self.is_error() { CallStatus::Failed } else { CallStatus::Completed };
+        gate.update(status, final_content(self.effect.as_deref(), &self.outcome));
+        desk.workspace().take_notices().into_iter().for_each(|notice| desk.notice(notice));
+        self.outcome
+    }
 }
 
 /// Runs a call that the user made by a slash command. The model sees what they saw.
@@ -48,89 +106,31 @@ pub(crate) async fn run_for_user(
     conversation: &mut Conversation,
     name: &str,
     arguments: Value,
-    cancel: &CancellationToken,
+    desk: &Desk,
 ) {
     let intro = Part::text(format!("<note>The user ran {name} with {arguments}, and got:</note>"));
-    let note = |outcome: &Outcome| {
-        Some(Message::User { parts: [vec![intro], outcome.as_ref().ok()?.parts.clone()].concat() })
-    };
-    _ = show(conversation, name, Ok(arguments), cancel, note).await;
-}
-
-type Outcome = Result<ToolOutput, ToolError>;
-
-/// `tell` makes the model's message, which is stored before the user sees the call end.
-async fn show(
-    conversation: &mut Conversation,
-    name: &str,
-    arguments: Result<Value, ToolError>,
-    cancel: &CancellationToken,
-    tell: impl FnOnce(&Outcome) -> Option<Message>,
-) -> Outcome {
-    let session = conversation.shared.clone();
-    let tool = session.agent.tool(name);
-    let shown_arguments = arguments.clone().unwrap_or(Value::Null);
-    let summary = match &tool {
-        Ok(tool) => tool.describe(&shown_arguments, session.workspace.project()),
-        Err(_) => CallSummary::new(ToolKind::Other, format!("Unknown tool {name}")),
-    };
-    let id = CallId(session.recorder.next_id());
-    conversation.show(Event::CallStarted {
-        id,
-        tool: name.into(),
-        summary: summary.clone(),
-        arguments: shown_arguments,
-    });
-
-    let gate = Gate {
-        session: session.clone(),
-        tool: name.into(),
-        call: id,
-        summary,
-        is_asking: Arc::default(),
-    };
-    let context = ToolContext { gate, settings: session.settings() };
-    let mut effect = None;
-    let outcome = match (tool, arguments) {
-        (Ok(tool), Ok(arguments)) => perform(tool, arguments, &context, cancel, &mut effect).await,
-        (Err(error), _) | (_, Err(error)) => Err(error),
-    };
-
-    if let Some(message) = tell(&outcome) {
-        conversation.record(Entry::Message(message));
+    let finished = Call::announce(desk, name, Ok(arguments)).perform().await;
+    if !finished.is_error() {
+        let parts = [vec![intro], finished.parts()].concat();
+        conversation.record(Entry::Message(Message::User { parts }));
     }
-    let status = if outcome.is_ok() { CallStatus::Completed } else { CallStatus::Failed };
-    conversation.show(Event::CallUpdated {
-        id,
-        status,
-        content: final_content(effect.as_deref(), &outcome),
-    });
-    conversation.show_notices();
-    outcome
-}
-
-fn read_arguments(text: &str) -> Result<Value, ToolError> {
-    let text = if text.trim().is_empty() { "{}" } else { text };
-    let problem = match serde_json::from_str(text) {
-        Ok(object @ Value::Object(_)) => return Ok(object),
-        Ok(_) => "they are not an object".to_owned(),
-        Err(error) => format!("they are not valid JSON ({error})"),
-    };
-    Err(ToolError::new(format!("Invalid arguments: {problem}. Call again with one JSON object.")))
+    _ = finished.close();
 }
 
 /// Leaves the call's effect in `seen`, however far it got.
 async fn perform(
     tool: &dyn Tool,
-    arguments: Value,
+    call: &CallReport<'_>,
     context: &ToolContext,
-    cancel: &CancellationToken,
     seen: &mut Option<Arc<Effect>>,
 ) -> Outcome {
-    let gate = &context.gate;
+    let (gate, cancel) = (&context.gate, context.cancelled());
     gate.check_tool_possible()?;
+    for advisor in context.advisors() {
+        unless_cancelled(cancel, advisor.before_call(call, context)).await?;
+    }
     let (mut effect, action) =
-        match unless_cancelled(cancel, tool.prepare(arguments, context)).await?.0 {
+        match unless_cancelled(cancel, tool.prepare(call.arguments.clone(), context)).await?.0 {
             Stage::Done(output) => {
                 return unless_cancelled(cancel, gate.pass(&Effect::Use)).await.map(|_| output);
             }
@@ -138,7 +138,7 @@ async fn perform(
         };
     if let Effect::Change { change, warnings } = &mut effect {
         crate::secrets::check_change(change)?;
-        for advisor in &gate.session.agent.advisors {
+        for advisor in context.advisors() {
             let advice =
                 cancel.run_until_cancelled(advisor.on_change(change, context.site())).await;
             warnings.extend(advice.flatten());

@@ -51,6 +51,19 @@ pub enum Event {
         model: String,
         tokens: Usage,
         window: u64,
+        /// In US dollars, if the model's price is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cost: Option<f64>,
+        /// Of the session so far.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        total_cost: Option<f64>,
+    },
+    /// A request that is no part of the conversation, such as a sub-agent's or a summary's.
+    Spent {
+        model: String,
+        tokens: Usage,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cost: Option<f64>,
     },
 }
 

@@ -77,6 +77,7 @@ impl Gate {
     }
 
     pub(crate) async fn ask(&self, effect: &Effect, question: Question) -> Result<(), ToolError> {
+        let _one_at_a_time = self.session.asking.lock().await;
         let Question { why, implied, always } = question;
         let mut content = effect.preview();
         content.extend(why.map(CallContent::Note));
@@ -116,7 +117,7 @@ impl Gate {
         }
     }
 
-    fn update(&self, status: CallStatus, content: Option<Vec<CallContent>>) {
+    pub(crate) fn update(&self, status: CallStatus, content: Option<Vec<CallContent>>) {
         let event = Event::CallUpdated { id: self.call, status, content };
         self.session.recorder.record(&Entry::Event(event));
     }

@@ -6,7 +6,7 @@ use cowrite_config::Mode;
 use cowrite_providers::{Block, Message, Origin, Part, Reply, ToolCall, ToolResult, ToolSpec};
 
 use crate::budget::{self, Condensation};
-use crate::event::{CallId, CallStatus, Event};
+use crate::event::Event;
 use crate::log::Entry;
 use crate::prompt::PromptBlock;
 
@@ -37,8 +37,6 @@ pub(crate) struct History {
     unfinished_text: String,
     /// Whether the first call without a result has been announced.
     started: bool,
-    /// Calls that the user sees as unfinished.
-    pub(crate) open_calls: Vec<CallId>,
 }
 
 struct Uncondensed {
@@ -71,15 +69,7 @@ impl History {
                 self.unfinished_text.clear();
             }
             Entry::Event(Event::Text { text, .. }) => self.unfinished_text.push_str(&text),
-            Entry::Event(Event::CallStarted { id, .. }) => {
-                self.started = true;
-                self.open_calls.push(id);
-            }
-            Entry::Event(Event::CallUpdated {
-                id,
-                status: CallStatus::Completed | CallStatus::Failed,
-                ..
-            }) => self.open_calls.retain(|open| *open != id),
+            Entry::Event(Event::CallStarted { .. }) => self.note_call_started(),
             Entry::Event(Event::Prompt { blocks, .. }) => {
                 self.prompt = blocks.iter().filter_map(PromptBlock::text).collect();
             }
@@ -90,6 +80,10 @@ impl History {
             Entry::Event(Event::Title(_)) => self.has_title = true,
             _ => {}
         }
+    }
+
+    pub(crate) fn note_call_started(&mut self) {
+        self.started = true;
     }
 
     /// How many messages there have been, summarised ones included.

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use cowrite_config::Mode;
 use cowrite_providers::Part;
 use url::Url;
 
+use crate::desk::Desk;
 use crate::effect::Effect;
 use crate::policy::Verdict;
 use crate::prompt::PromptBlock;
@@ -24,7 +24,8 @@ pub(crate) struct Expanded {
 }
 
 /// Keeps the user's sentence whole, with each mention by name, and puts the contents after it.
-pub(crate) async fn expand(blocks: &[PromptBlock], session: &Shared) -> Expanded {
+pub(crate) async fn expand(blocks: &[PromptBlock], desk: &Desk) -> Expanded {
+    let session = &*desk.session;
     let mut sentence = String::new();
     let mut expanded = Expanded::default();
     let mut after_text = false;
@@ -67,13 +68,11 @@ pub(crate) async fn expand(blocks: &[PromptBlock], session: &Shared) -> Expanded
     if !sentence.trim().is_empty() {
         expanded.parts.insert(0, Part::text(sentence));
     }
-    if session.choices().mode != Mode::Chat {
-        expanded.parts.extend(advice(blocks, session).await);
-    }
+    expanded.parts.extend(advice(blocks, desk).await);
     expanded
 }
 
-async fn advice(blocks: &[PromptBlock], session: &Shared) -> Vec<Part> {
+async fn advice(blocks: &[PromptBlock], desk: &Desk) -> Vec<Part> {
     let mut words: Vec<_> = blocks.iter().filter_map(PromptBlock::text).map(String::from).collect();
     let mut files = Vec::new();
     for block in blocks {
@@ -83,19 +82,14 @@ async fn advice(blocks: &[PromptBlock], session: &Shared) -> Vec<Part> {
         match FileUri::parse(uri) {
             Some(FileUri { symbol: Some(symbol), .. }) => words.push(format!("`{symbol}`")),
             Some(FileUri { path, .. }) => {
-                files.extend(session.workspace.project().resolve(&path.to_string_lossy()))
+                files.extend(desk.workspace().project().resolve(&path.to_string_lossy()))
             }
             None => {}
         }
     }
-    let (words, mut parts) = (words.join(" "), Vec::new());
-    let settings = session.settings();
-    for advisor in &session.agent.advisors {
-        parts.extend(
-            advisor.on_prompt(&words, &files, session.site(&settings)).await.map(Part::text),
-        );
-    }
-    parts
+    let words = words.join(" ");
+    let advice = desk.consult(|advisor| advisor.on_prompt(&words, &files, desk)).await;
+    advice.into_iter().map(Part::text).collect()
 }
 
 fn name_in(sentence: &mut String, label: &str) {

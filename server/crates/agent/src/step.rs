@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use cowrite_providers::{Completion, Effort, Finish, Message, Model, Part, ProviderError, Request};
+use cowrite_providers::{
+    Completion, Effort, Finish, Message, Model, Part, ProviderError, Request, Usage,
+};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::AgentError;
 use crate::event::Event;
 use crate::fallback::{Lineup, StandIn};
+use crate::ledger;
 use crate::log::Entry;
 use crate::narrator::Narrator;
 use crate::recorder::Recorder;
@@ -45,7 +48,11 @@ pub(crate) async fn ask_model(
             return Err(error.into());
         }
     };
-    show_usage(conversation, &*model, &completion);
+    if let Some(tokens) = completion.usage {
+        let (window, cost) = (model.context_window(), cost(&*model, tokens));
+        let total_cost = ledger::sum([shared.recorder.trail().ledger.cost(), cost]);
+        conversation.show(Event::Usage { model: model.id(), tokens, window, cost, total_cost });
+    }
     crate::toolless::explain(conversation, &*model);
     Ok(Some((model.id(), completion)))
 }
@@ -68,7 +75,9 @@ pub(crate) async fn ask_aside(
     let stand_in = &mut conversation.stand_in;
     let (model, completion) =
         stream(&lineup, request, None, stand_in, &shared.recorder, &mut Vec::new()).await?;
-    show_usage(conversation, &*model, &completion);
+    if let Some(tokens) = completion.usage {
+        shared.spend(model.id(), tokens, cost(&*model, tokens));
+    }
     let answer = completion.reply.text();
     if answer.trim().is_empty() || completion.finish == Finish::Refusal {
         return Err(AgentError::EmptyReply(model.id()));
@@ -76,11 +85,8 @@ pub(crate) async fn ask_aside(
     Ok(answer)
 }
 
-fn show_usage(conversation: &mut Conversation, model: &dyn Model, completion: &Completion) {
-    if let Some(tokens) = completion.usage {
-        let window = model.context_window();
-        conversation.show(Event::Usage { model: model.id(), tokens, window });
-    }
+fn cost(model: &dyn Model, tokens: Usage) -> Option<f64> {
+    Some(tokens.cost(&model.info().price?))
 }
 
 /// Records text as it arrives, and keeps what was recorded in `shown`.

@@ -3,21 +3,20 @@
 //! A tool first *prepares* its effect and hands over the code that would carry it out. That code
 //! is out of the tool's reach until the gate has approved the effect.
 
-use std::any::Any;
-use std::path::PathBuf;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use cowrite_config::Settings;
 use cowrite_providers::{Part, ToolSpec};
 use cowrite_shell::CommandLine;
-use cowrite_workspace::{Change, Project, Workspace, WorkspacePath};
+use cowrite_workspace::{Change, Project, WorkspacePath};
 use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::advisor::Site;
 use crate::commands::CommandInfo;
+use crate::desk::Desk;
 use crate::effect::Effect;
 use crate::event::CallSummary;
 use crate::gate::Gate;
@@ -41,6 +40,11 @@ pub trait Tool: Send + Sync {
         None
     }
 
+    /// Whether this call may run at the same time as other such calls next to it.
+    fn is_independent(&self, _arguments: &Value) -> bool {
+        false
+    }
+
     /// How the call is announced. The arguments have not been checked yet.
     fn describe(&self, arguments: &Value, project: &Project) -> CallSummary;
 
@@ -59,32 +63,18 @@ pub fn parse_arguments<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolE
 /// What one call may use while it prepares.
 pub struct ToolContext {
     pub(crate) gate: Gate,
-    pub(crate) settings: Arc<Settings>,
+    pub(crate) desk: Desk,
+}
+
+impl Deref for ToolContext {
+    type Target = Desk;
+
+    fn deref(&self) -> &Desk {
+        &self.desk
+    }
 }
 
 impl ToolContext {
-    pub fn workspace(&self) -> &Arc<Workspace> {
-        &self.gate.session.workspace
-    }
-
-    pub fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    pub fn site(&self) -> Site<'_> {
-        self.gate.session.site(&self.settings)
-    }
-
-    /// What a tool keeps between calls. It is dropped when the session closes.
-    pub fn state<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
-        self.gate.session.tool_state()
-    }
-
-    /// A private folder, not yet created, that reads may enter. It is deleted with the session.
-    pub fn scratch(&self) -> PathBuf {
-        self.gate.session.scratch.clone()
-    }
-
     /// Records that the call's result shows the model this text of a file, or a part of it.
     pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
         self.gate.session.recorder.note_seen(path, text);

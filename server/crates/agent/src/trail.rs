@@ -1,5 +1,6 @@
-//! What a session remembers of files: the texts that the model has seen, the journal of its
-//! changes, and where each prompt began. Like the history, it is a fold over log entries.
+//! What a session remembers of its work: the texts that the model has seen, the journal of its
+//! changes, where each prompt began, and what it cost.
+//! Like the history, it is a fold over log entries.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,8 @@ use cowrite_workspace::{Journal, LineEnds, StateId};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::event::{CallId, CallStatus, Event};
+use crate::ledger::Ledger;
 use crate::log::Entry;
 
 /// How a file's text relates to what the model has seen of it.
@@ -40,6 +43,9 @@ pub(crate) struct Trail {
     pub(crate) turns: Vec<TurnStart>,
     /// Counts rewound turns too, so that it never repeats.
     pub(crate) turn_number: u64,
+    pub(crate) ledger: Ledger,
+    /// Calls that the user sees as unfinished.
+    pub(crate) open_calls: Vec<CallId>,
     sightings: Vec<Sighting>,
 }
 
@@ -63,6 +69,13 @@ impl Trail {
                     self.turns.truncate(*turn);
                 }
             }
+            Entry::Event(Event::CallStarted { id, .. }) => self.open_calls.push(*id),
+            Entry::Event(Event::CallUpdated {
+                id,
+                status: CallStatus::Completed | CallStatus::Failed,
+                ..
+            }) => self.open_calls.retain(|open| open != id),
+            Entry::Event(event) => self.ledger.apply(event),
             _ => {}
         }
     }

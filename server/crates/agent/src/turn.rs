@@ -1,15 +1,16 @@
 //! The loop: ask the model, run its calls, and repeat until it has nothing more to call.
 
-use cowrite_config::Mode;
+use std::time::Instant;
+
 use cowrite_providers::{Block, Completion, Finish, Message, Part};
 use tokio_util::sync::CancellationToken;
 
+use crate::desk::Desk;
 use crate::error::AgentError;
+use crate::limits::Meter;
 use crate::log::Entry;
 use crate::session::Conversation;
-use crate::{budget, call, system_prompt};
-
-const MAX_STEPS: usize = 500;
+use crate::{batch, budget, preamble};
 
 /// Why a turn ended. A failure is an error instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,10 @@ pub enum Stop {
     Cancelled,
     OutputLimit,
     StepLimit,
+    TimeLimit,
+    CostLimit,
+    /// The model kept making the same calls, with the same results.
+    Repeating,
     /// The model declined, and the whole turn has left its history.
     Refusal,
 }
@@ -28,42 +33,60 @@ pub(crate) async fn run(
     mut news: Vec<Part>,
     cancel: &CancellationToken,
 ) -> Result<Stop, AgentError> {
-    let start = conversation.history.position();
-    for step in 0..MAX_STEPS {
-        tell(conversation, std::mem::take(&mut news));
+    let desk = Desk::new(&conversation.shared, cancel);
+    let mut meter = Meter::start(&desk);
+    loop {
+        if let Err(stop) = meter.next_step(&desk) {
+            return Ok(stop);
+        }
+        news.extend(
+            desk.consult(|advisor| advisor.on_step(&desk)).await.into_iter().map(Part::text),
+        );
+        preamble::tell(conversation, std::mem::take(&mut news), &desk).await;
         conversation.shared.recorder.check()?;
-        let Some((model, completion)) = budget::ask_model(conversation, cancel).await? else {
+        let Some((model, Completion { reply, finish, .. })) =
+            budget::ask_model(conversation, cancel).await?
+        else {
             return Ok(Stop::Cancelled);
         };
-        let Completion { reply, finish, .. } = completion;
         if finish == Finish::Refusal {
-            conversation.record(Entry::Truncate { keep: start });
+            let start = conversation.shared.recorder.trail().turns.last().map(|turn| turn.messages);
+            conversation.record(Entry::Truncate { keep: start.unwrap_or_default() });
             return Ok(Stop::Refusal);
         }
 
         let calls: Vec<_> = reply.tool_calls().cloned().collect();
         if reply.blocks.iter().any(says_something) {
             conversation.record(Entry::Message(Message::Assistant(reply)));
-        } else if step == 0 && finish == Finish::Done {
+        } else if meter.is_first_step() && finish == Finish::Done {
             return Err(AgentError::EmptyReply(model));
         }
         if calls.is_empty() {
-            return Ok(if finish == Finish::OutputLimit { Stop::OutputLimit } else { Stop::Done });
-        }
-
-        for call in &calls {
-            let rejected = call::run(conversation, call, cancel).await;
-            if cancel.is_cancelled() {
-                return Ok(Stop::Cancelled);
+            if finish == Finish::OutputLimit {
+                return Ok(Stop::OutputLimit);
             }
-            if rejected {
-                conversation.notice("Stopped. Tell me why, or what to do instead.");
+            let objections = desk.consult(|advisor| advisor.on_finish(&desk)).await;
+            news.extend(objections.into_iter().map(Part::text));
+            if news.is_empty() {
                 return Ok(Stop::Done);
             }
+            continue;
+        }
+
+        let started = Instant::now();
+        let batch = batch::run(conversation, &calls, &desk).await;
+        if cancel.is_cancelled() {
+            return Ok(Stop::Cancelled);
+        }
+        if batch.is_rejected {
+            conversation.notice("Stopped. Tell me why, or what to do instead.");
+            return Ok(Stop::Done);
+        }
+        news.extend(meter.note_calls(batch.fingerprint, started.elapsed()).map(Part::text));
+        if conversation.hear_steering(cancel).await {
+            meter = Meter::start(&desk);
         }
     }
-    conversation.notice(format!("Stopped after {MAX_STEPS} steps. Say \"continue\" to go on."));
-    Ok(Stop::StepLimit)
 }
 
 fn says_something(block: &Block) -> bool {
@@ -71,31 +94,5 @@ fn says_something(block: &Block) -> bool {
         Block::Text { text, .. } => !text.trim().is_empty(),
         Block::ToolCall(_) => true,
         Block::Reasoning { .. } => false,
-    }
-}
-
-/// Brings the model's view up to date, by appending wherever that is possible.
-fn tell(conversation: &mut Conversation, mut news: Vec<Part>) {
-    let shared = conversation.shared.clone();
-    let mode = shared.choices().mode;
-    let history = &conversation.history;
-    // A session that has only ever chatted needs no tools, and may be on a model that has none.
-    let tools = if mode == Mode::Chat && history.tools.is_empty() {
-        Vec::new()
-    } else {
-        shared.agent.specs(&shared.settings())
-    };
-    let reminder = system_prompt::mode_reminder(history.mode_told, mode);
-    // It differs only when the session has been reopened on other folders, or by a newer Cowrite.
-    let system = system_prompt::build(shared.workspace.project());
-    if history.system != system || history.tools != tools {
-        conversation.record(Entry::Rebase { system, tools });
-    }
-    news.extend(reminder.map(Part::text));
-    if !news.is_empty() {
-        conversation.record(Entry::Message(Message::User { parts: news }));
-    }
-    if reminder.is_some() {
-        conversation.record(Entry::ModeTold(mode));
     }
 }

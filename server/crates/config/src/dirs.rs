@@ -48,6 +48,11 @@ impl Dirs {
         }
     }
 
+    /// The user's own folder, which also holds their instructions and commands.
+    pub fn config(&self) -> PathBuf {
+        self.config.clone()
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
     }

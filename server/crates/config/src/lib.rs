@@ -5,6 +5,7 @@
 
 mod commands;
 mod dirs;
+mod document;
 mod edit;
 mod editor;
 mod error;
@@ -20,6 +21,7 @@ mod sandbox;
 mod secret;
 mod settings;
 mod stored;
+mod tasks;
 mod tools;
 mod trust;
 mod web;
@@ -27,6 +29,7 @@ mod web;
 pub use commands::CommandSettings;
 pub use cowrite_secrets::redact;
 pub use dirs::Dirs;
+pub use document::{Document, documents};
 pub use edit::Edit;
 pub use editor::{EditorFiles, EditorSettings};
 pub use error::ConfigError;
@@ -41,6 +44,7 @@ pub use providers::{
 pub use sandbox::SandboxSettings;
 pub use secret::Secret;
 pub use settings::Settings;
+pub use tasks::{AgentSettings, LimitSettings, PromptSettings, VerifySettings};
 pub use tools::ToolRule;
 pub use trust::{Proposal, Standing, TrustError, TrustFile};
 pub use web::WebSettings;

@@ -49,6 +49,10 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         retry,
         local,
         sign_in,
+        prompt,
+        limits,
+        verify,
+        agents,
         lsp,
         mut commands,
         editor,
@@ -74,7 +78,7 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         *current = rule.max(*current);
     }
 
-    let mut waiting = Settings { model, fallback, lsp, tools, ..Settings::default() };
+    let mut waiting = Settings { model, fallback, verify, lsp, tools, ..Settings::default() };
     waiting.commands.allow = take(&mut commands.allow);
     waiting.sandbox.loopback = take(&mut sandbox.loopback);
     waiting.sandbox.hosts = take(&mut sandbox.hosts);
@@ -93,6 +97,9 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         ("retry", retry != Default::default()),
         ("local", local != Default::default()),
         ("sign_in", sign_in != Default::default()),
+        ("prompt", prompt != Default::default()),
+        ("limits", limits != Default::default()),
+        ("agents", !agents.is_empty()),
         ("allow_unrestricted", allow_unrestricted),
         ("editor", editor != Default::default()),
     ];
@@ -123,6 +130,25 @@ fn widen(settings: &mut Settings, project: Settings, layer: &Layer, effects: &mu
     if !project.fallback.is_empty() {
         effects.show("fallback", &project.fallback);
         settings.fallback = project.fallback;
+    }
+    let (ours, theirs) = (&mut settings.verify, project.verify);
+    for (key, command, wanted) in [
+        ("verify.build", &mut ours.build, theirs.build),
+        ("verify.lint", &mut ours.lint, theirs.lint),
+        ("verify.test", &mut ours.test, theirs.test),
+    ] {
+        if let Some(wanted) = wanted {
+            effects.show(key, &wanted);
+            *command = Some(wanted);
+        }
+    }
+    if theirs.self_check {
+        effects.show("verify.self_check", true);
+        ours.self_check = true;
+    }
+    if layer.keys("verify").iter().any(|key| key == "rounds") {
+        effects.show("verify.rounds", theirs.rounds);
+        ours.rounds = theirs.rounds;
     }
     for (tool, rule) in project.tools {
         // The user's own `ask` or `deny` stands.

@@ -10,9 +10,10 @@ use serde::Deserialize;
 use crate::layer::Layer;
 use crate::lsp::LspSettings;
 use crate::{
-    CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, LocalSettings, Mode,
-    Proposal, ProviderSettings, RetrySettings, SandboxSettings, SignInSettings, Standing, ToolRule,
-    WebSettings, project, providers, split_model_id,
+    AgentSettings, CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings,
+    LimitSettings, LocalSettings, Mode, PromptSettings, Proposal, ProviderSettings, RetrySettings,
+    SandboxSettings, SignInSettings, Standing, ToolRule, VerifySettings, WebSettings, project,
+    providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -30,6 +31,10 @@ pub struct Settings {
     pub retry: RetrySettings,
     pub local: LocalSettings,
     pub sign_in: SignInSettings,
+    pub prompt: PromptSettings,
+    pub limits: LimitSettings,
+    pub verify: VerifySettings,
+    pub agents: BTreeMap<String, AgentSettings>,
     pub lsp: LspSettings,
     pub commands: CommandSettings,
     pub editor: EditorSettings,

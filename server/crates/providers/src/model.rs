@@ -124,7 +124,25 @@ pub struct Usage {
     pub output: u64,
 }
 
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input += other.input;
+        self.cache_read += other.cache_read;
+        self.cache_write += other.cache_write;
+        self.output += other.output;
+    }
+}
+
 impl Usage {
+    /// In US dollars.
+    pub fn cost(&self, price: &crate::Price) -> f64 {
+        let millionths = self.input as f64 * price.input
+            + self.cache_read as f64 * price.cache_read
+            + self.cache_write as f64 * price.cache_write
+            + self.output as f64 * price.output;
+        millionths / 1e6
+    }
+
     /// How much of the window the conversation fills after this request.
     pub fn context(&self) -> u64 {
         self.input + self.cache_read + self.cache_write + self.output

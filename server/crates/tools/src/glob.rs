@@ -33,6 +33,10 @@ impl Tool for Glob {
         )
     }
 
+    fn is_independent(&self, _: &Value) -> bool {
+        true
+    }
+
     fn describe(&self, arguments: &Value, _: &Project) -> CallSummary {
         let pattern = arguments["pattern"].as_str().unwrap_or("files");
         CallSummary::new(ToolKind::Search, format!("Find {pattern}"))

@@ -39,6 +39,10 @@ impl Tool for Grep {
         )
     }
 
+    fn is_independent(&self, _: &Value) -> bool {
+        true
+    }
+
     fn describe(&self, arguments: &Value, _: &Project) -> CallSummary {
         let pattern = arguments["pattern"].as_str().unwrap_or("text");
         let place = arguments["path"].as_str().filter(|path| !matches!(*path, "" | "."));

@@ -47,5 +47,5 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
     ];
-    Toolbox { tools, advisors: vec![Arc::new(GraphAdvisor(graphs))] }
+    Toolbox { tools, advisors: vec![Arc::new(GraphAdvisor(graphs))], commands: Vec::new() }
 }

@@ -31,6 +31,10 @@ impl Tool for ListDir {
         )
     }
 
+    fn is_independent(&self, _: &Value) -> bool {
+        true
+    }
+
     fn describe(&self, arguments: &Value, project: &Project) -> CallSummary {
         let folder = project.resolve(arguments["path"].as_str().unwrap_or("."));
         let folder = folder.map_or(".".into(), |folder| folder.to_string());

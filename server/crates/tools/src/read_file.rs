@@ -48,6 +48,10 @@ impl Tool for ReadFile {
         )
     }
 
+    fn is_independent(&self, _: &Value) -> bool {
+        true
+    }
+
     fn describe(&self, arguments: &Value, project: &Project) -> CallSummary {
         file_call(ToolKind::Read, "Read", arguments, project)
     }

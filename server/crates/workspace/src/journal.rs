@@ -108,10 +108,10 @@ impl Journal {
         self.left.last().copied()
     }
 
-    /// The file of each edit that still stands, latest first.
-    pub fn changed_paths(&self) -> impl Iterator<Item = &Path> {
+    /// The turn and the file of each edit that still stands, latest first.
+    pub fn changed_paths(&self) -> impl Iterator<Item = (u64, &Path)> {
         let states = std::iter::successors(self.state(self.head), |state| self.state(state.parent));
-        states.flat_map(|state| &state.edits).map(|edit| edit.path.as_path())
+        states.flat_map(|state| state.edits.iter().map(|edit| (state.turn, edit.path.as_path())))
     }
 
     /// Back to the common ancestor, then forward to `target`.

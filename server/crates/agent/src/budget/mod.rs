@@ -14,11 +14,13 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use condense::Condensation;
 pub(crate) use size::{preamble_tokens, tokens};
+use summary::Scope;
 
+use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::log::Entry;
 use crate::session::Conversation;
-use crate::step;
+use crate::{preamble, step};
 
 /// In a window with less room than this, nothing that is kept would be of use.
 const SMALLEST_ROOM: u64 = 1_000;
@@ -52,6 +54,25 @@ pub(crate) async fn ask_model(
     step::ask_model(conversation, cancel).await
 }
 
+/// Summarises the whole conversation at the user's request, and says what that freed.
+pub(crate) async fn compact(
+    conversation: &mut Conversation,
+    focus: &str,
+    desk: &Desk,
+) -> Result<String, AgentError> {
+    let (before, used) = (conversation.history.messages.len(), conversation.history.estimate());
+    if before < 2 {
+        return Ok("There is nothing to summarise yet.".into());
+    }
+    let window = conversation.shared.lineup().await?.first().context_window();
+    let scope = Scope { window, before, room: window / 2, focus };
+    let text = summary::write(conversation, scope, desk).await?;
+    conversation.record(Entry::Condensed(Condensation::Summarised { before, text }));
+    preamble::rebrief(conversation, desk).await;
+    let now = conversation.history.estimate();
+    Ok(format!("The model now has a summary: about {now} tokens in place of {used}."))
+}
+
 /// Says whether the conversation has shrunk. After a cancel it has not.
 async fn make_room(
     conversation: &mut Conversation,
@@ -68,7 +89,8 @@ async fn make_room(
             Need::IfFull if used <= limit || limit < preamble + SMALLEST_ROOM => return Ok(false),
             Need::IfFull | Need::Overflowed => limit.min(used).saturating_sub(preamble),
         };
-        shrink(conversation, window, room).await
+        let desk = Desk::new(&conversation.shared, cancel);
+        shrink(conversation, window, room, &desk).await
     };
     cancel.run_until_cancelled(work).await.unwrap_or(Ok(false))
 }
@@ -78,6 +100,7 @@ async fn shrink(
     conversation: &mut Conversation,
     window: u64,
     room: u64,
+    desk: &Desk,
 ) -> Result<bool, AgentError> {
     let history = &conversation.history;
     let messages = &history.messages;
@@ -92,9 +115,11 @@ async fn shrink(
     let is_old_part_small = tokens(&messages[..before]) <= room / 8;
     if cleared > room / 5 * 3 && !is_old_part_small {
         conversation.notice("Summarising the conversation so far, to fit the model's window…");
-        let text = summary::write(conversation, window, before, room).await?;
+        let text =
+            summary::write(conversation, Scope { window, before, room, focus: "" }, desk).await?;
         conversation.record(Entry::Condensed(clearing));
         conversation.record(Entry::Condensed(Condensation::Summarised { before, text }));
+        preamble::rebrief(conversation, desk).await;
     } else if cleared < counted - counted / 10 {
         conversation.record(Entry::Condensed(clearing));
     } else {

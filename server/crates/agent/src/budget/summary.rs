@@ -10,6 +10,7 @@ use std::fmt::Write;
 use cowrite_providers::{Block, Message, Part};
 
 use super::size::{bytes, clip};
+use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::session::Conversation;
 use crate::step::ask_aside;
@@ -29,16 +30,25 @@ const EXCERPT_BYTES: usize = 1_200;
 const SMALLEST_PIECE: usize = 4_000;
 const MOST_FILES: usize = 60;
 
-/// Covers the messages before index `before`, in at most about a third of `room` tokens.
+pub(super) struct Scope<'a> {
+    /// Of the model that writes the summary.
+    pub(super) window: u64,
+    /// The index of the first message that is kept as it is.
+    pub(super) before: usize,
+    /// The summary takes at most about a third of these tokens.
+    pub(super) room: u64,
+    /// What the user most wants kept, if they said.
+    pub(super) focus: &'a str,
+}
+
 pub(super) async fn write(
     conversation: &mut Conversation,
-    window: u64,
-    before: usize,
-    room: u64,
+    Scope { window, before, room, focus }: Scope<'_>,
+    desk: &Desk,
 ) -> Result<String, AgentError> {
     let share = bytes(room / 8).max(SMALLEST_PIECE / 2);
     let record: String = conversation.history.messages[..before].iter().map(describe).collect();
-    let summary = summarise(conversation, window, &record, share).await?;
+    let summary = summarise(conversation, window, &record, share, focus).await?;
 
     let mut text = String::from("<summary>\nThe conversation so far, condensed to save room.\n");
     text += "\nThe user's requests, oldest first:\n";
@@ -49,6 +59,9 @@ pub(super) async fn write(
     let files = changed_files(conversation);
     if !files.is_empty() {
         let _ = writeln!(text, "\nFiles that you changed: {}", files.join(", "));
+    }
+    for kept in desk.consult(|advisor| advisor.on_summary(desk)).await {
+        let _ = writeln!(text, "{kept}");
     }
     text += "Read a file again before you edit it.\n</summary>";
     let mode = conversation.shared.choices().mode;
@@ -91,6 +104,7 @@ async fn summarise(
     window: u64,
     mut record: &str,
     longest: usize,
+    focus: &str,
 ) -> Result<String, AgentError> {
     let mut piece_bytes = bytes(window / 2).max(SMALLEST_PIECE);
     let mut summary = String::new();
@@ -102,7 +116,8 @@ async fn summarise(
         } else {
             format!("<earlier-summary>\n{summary}\n</earlier-summary>\n")
         };
-        let question = format!("{earlier}<record>\n{piece}</record>\nUse at most {words} words.");
+        let question =
+            format!("{earlier}<record>\n{piece}</record>\nUse at most {words} words. {focus}");
         match ask_aside(conversation, SYSTEM, question).await {
             Ok(answer) => (summary, record) = (clip(&answer, longest, GAP), rest),
             Err(error) if error.is_overflow() && piece.len() > SMALLEST_PIECE => {
@@ -118,7 +133,12 @@ fn changed_files(conversation: &Conversation) -> Vec<String> {
     let root = conversation.shared.workspace.project().cwd();
     let trail = conversation.shared.recorder.trail();
     let mut seen = HashSet::new();
-    let latest = trail.journal.changed_paths().filter(|path| seen.insert(*path)).take(MOST_FILES);
+    let latest = trail
+        .journal
+        .changed_paths()
+        .map(|(_, path)| path)
+        .filter(|path| seen.insert(*path))
+        .take(MOST_FILES);
     let mut files: Vec<_> =
         latest.map(|path| path.strip_prefix(root).unwrap_or(path).display().to_string()).collect();
     files.sort();

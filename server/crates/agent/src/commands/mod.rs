@@ -1,4 +1,4 @@
-//! Slash commands: prompts that Cowrite answers itself. Only `/retry` goes on to the model.
+//! Slash commands: prompts that Cowrite answers itself, or makes a longer prompt of.
 
 mod choose;
 mod journal;
@@ -6,26 +6,54 @@ mod permissions;
 mod retry;
 mod sign_in;
 mod status;
+mod usage;
 
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use cowrite_providers::Part;
 use futures::future::BoxFuture;
 use serde_json::Value;
 pub(crate) use sign_in::without_keys;
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::Agent;
-use crate::call;
+use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::prompt::PromptBlock;
 use crate::session::Conversation;
+use crate::tool::ToolError;
 use crate::turn::Stop;
+use crate::{budget, call};
 
 /// What a front end lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CommandInfo {
-    pub name: &'static str,
-    pub description: &'static str,
+pub struct CommandInfo<S = &'static str> {
+    pub name: S,
+    pub description: S,
     /// What may follow the name.
-    pub hint: Option<&'static str>,
+    pub hint: Option<S>,
+}
+
+impl From<CommandInfo> for CommandInfo<String> {
+    fn from(CommandInfo { name, description, hint }: CommandInfo) -> Self {
+        Self { name: name.into(), description: description.into(), hint: hint.map(Into::into) }
+    }
+}
+
+/// Commands that a feature brings. None can take the name of a built-in one, or an earlier one's.
+#[async_trait]
+pub trait Commands: Send + Sync {
+    async fn list(&self, desk: &Desk) -> Vec<CommandInfo<String>>;
+
+    /// A cancel drops this future.
+    async fn run(&self, name: &str, argument: &str, desk: &Desk) -> Result<Response, ToolError>;
+}
+
+pub enum Response {
+    /// Markdown for the user.
+    Notice(String),
+    /// What the model is asked, after the user's own words.
+    Prompt(String),
 }
 
 /// Markdown for the user.
@@ -36,17 +64,16 @@ struct Command {
     run: for<'a> fn(&'a mut Conversation, &'a str) -> Reply<'a>,
 }
 
-const HELP: Command = Command {
-    info: CommandInfo { name: "help", description: "List the commands", hint: None },
-    run: |conversation, _| Box::pin(async { Ok(help(&conversation.shared.agent)) }),
-};
+const HELP: CommandInfo =
+    CommandInfo { name: "help", description: "List the commands", hint: None };
 
 const COMMANDS: &[Command] = &[
-    HELP,
     choose::MODEL,
     choose::MODE,
     choose::EFFORT,
     status::STATUS,
+    usage::CONTEXT,
+    usage::COST,
     journal::DIFF,
     journal::UNDO,
     journal::REDO,
@@ -61,43 +88,71 @@ const COMMANDS: &[Command] = &[
     sign_in::LOGOUT,
 ];
 
-pub(crate) fn available(agent: &Agent) -> Vec<CommandInfo> {
-    let of_tools = agent.slash_commands().map(|(_, (info, _))| info);
-    COMMANDS.iter().map(|command| command.info).chain([retry::INFO]).chain(of_tools).collect()
+#[derive(Clone)]
+enum Target {
+    Help,
+    Retry,
+    Compact,
+    BuiltIn(&'static Command),
+    Tool { name: String, arguments: fn(&str) -> Value },
+    Feature(Arc<dyn Commands>),
 }
 
-fn help(agent: &Agent) -> String {
-    let line = |CommandInfo { name, description, hint }: CommandInfo| {
+async fn targets(desk: &Desk) -> Vec<(CommandInfo<String>, Target)> {
+    let agent = &desk.session.agent;
+    let built_in = COMMANDS.iter().map(|command| (command.info, Target::BuiltIn(command)));
+    let of_tools = (agent.slash_commands())
+        .map(|(tool, (info, arguments))| (info, Target::Tool { name: tool.into(), arguments }));
+    let fixed = ([(HELP, Target::Help)].into_iter().chain(built_in))
+        .chain([(retry::INFO, Target::Retry), (usage::COMPACT, Target::Compact)])
+        .chain(of_tools);
+    let mut targets: Vec<(CommandInfo<String>, _)> =
+        fixed.map(|(info, target)| (info.into(), target)).collect();
+    for feature in &agent.commands {
+        for info in feature.list(desk).await {
+            if !targets.iter().any(|(earlier, _)| earlier.name == info.name) {
+                targets.push((info, Target::Feature(feature.clone())));
+            }
+        }
+    }
+    targets
+}
+
+pub(crate) async fn available(desk: &Desk) -> Vec<CommandInfo<String>> {
+    targets(desk).await.into_iter().map(|(info, _)| info).collect()
+}
+
+async fn help(desk: &Desk) -> String {
+    let line = |CommandInfo { name, description, hint }| {
         let hint = hint.map(|hint| format!(" [{hint}]")).unwrap_or_default();
         format!("- `/{name}{hint}`: {description}")
     };
-    available(agent).into_iter().map(line).collect::<Vec<_>>().join("\n")
+    available(desk).await.into_iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) struct Invocation(Target);
-
-enum Target {
-    Retry,
-    BuiltIn { command: &'static Command, argument: String },
-    Tool { name: String, arguments: Value },
+pub(crate) struct Invocation {
+    name: String,
+    argument: String,
+    target: Target,
 }
 
-/// Looks in every text block, because some clients put context before what the user typed. An
-/// unknown name is left for the model: it may well be a path.
-pub(crate) fn find(blocks: &[PromptBlock], agent: &Agent) -> Option<Invocation> {
-    blocks.iter().filter_map(PromptBlock::text).find_map(|text| {
+/// Each name and argument that may be a command. It looks in every text block, because some
+/// clients put context before what the user typed.
+pub(crate) fn named(blocks: &[PromptBlock]) -> impl Iterator<Item = (&str, &str)> {
+    blocks.iter().filter_map(PromptBlock::text).filter_map(|text| {
         let text = text.trim().strip_prefix('/')?;
         let (name, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        let argument = argument.trim();
-        if name == retry::INFO.name {
-            return Some(Invocation(Target::Retry));
-        }
-        if let Some(command) = COMMANDS.iter().find(|command| command.info.name == name) {
-            return Some(Invocation(Target::BuiltIn { command, argument: argument.into() }));
-        }
-        let (tool, (_, arguments)) =
-            agent.slash_commands().find(|(_, (info, _))| info.name == name)?;
-        Some(Invocation(Target::Tool { name: tool.into(), arguments: arguments(argument) }))
+        Some((name, argument.trim()))
+    })
+}
+
+/// An unknown name is left for the model: it may well be a path.
+pub(crate) async fn find(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocation> {
+    named(blocks).next()?;
+    let targets = targets(desk).await;
+    named(blocks).find_map(|(name, argument)| {
+        let (_, target) = targets.iter().find(|(info, _)| info.name == name)?;
+        Some(Invocation { name: name.into(), argument: argument.into(), target: target.clone() })
     })
 }
 
@@ -105,26 +160,46 @@ impl Invocation {
     pub(crate) async fn run(
         self,
         conversation: &mut Conversation,
+        blocks: Vec<PromptBlock>,
         cancel: &CancellationToken,
     ) -> Result<Stop, AgentError> {
-        match self.0 {
+        let (desk, argument) = (Desk::new(&conversation.shared, cancel), &self.argument);
+        let reply = match self.target {
+            Target::Help => Ok(help(&desk).await),
             Target::Retry => return retry::run(conversation, cancel).await,
-            Target::Tool { name, arguments } => {
-                call::run_for_user(conversation, &name, arguments, cancel).await
+            Target::Compact => {
+                let compacting = budget::compact(conversation, argument, &desk);
+                let Some(reply) = cancel.run_until_cancelled(compacting).await else {
+                    return Ok(Stop::Cancelled);
+                };
+                reply
             }
-            Target::BuiltIn { command, argument } => {
+            Target::Tool { name, arguments } => {
+                call::run_for_user(conversation, &name, arguments(argument), &desk).await;
+                return Ok(Stop::Done);
+            }
+            Target::BuiltIn(command) => {
                 // It waits for a browser. The others must not be left half done.
                 let can_stop = command.info == sign_in::CONNECT.info;
-                let reply = tokio::select! {
-                    reply = (command.run)(conversation, &argument) => reply,
+                tokio::select! {
+                    reply = (command.run)(conversation, argument) => reply,
                     () = cancel.cancelled(), if can_stop => return Ok(Stop::Cancelled),
-                };
-                let reply = match reply {
-                    Err(AgentError::Invalid(correction)) => correction,
-                    reply => reply?,
-                };
-                conversation.notice(reply);
+                }
             }
+            Target::Feature(feature) => {
+                match cancel.run_until_cancelled(feature.run(&self.name, argument, &desk)).await {
+                    None => return Ok(Stop::Cancelled),
+                    Some(Ok(Response::Prompt(text))) => {
+                        return conversation.work_on(&blocks, vec![Part::text(text)], cancel).await;
+                    }
+                    Some(Ok(Response::Notice(text))) => Ok(text),
+                    Some(Err(error)) => Ok(error.message),
+                }
+            }
+        };
+        match reply {
+            Ok(text) | Err(AgentError::Invalid(text)) => conversation.notice(text),
+            Err(error) => return Err(error),
         }
         Ok(Stop::Done)
     }

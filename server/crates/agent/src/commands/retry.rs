@@ -30,10 +30,5 @@ pub(super) async fn run(
         }
     }
     conversation.refresh_models()?;
-    let stop = turn::run(conversation, Vec::new(), cancel).await?;
-    let start = conversation.shared.recorder.trail().turns.last().map(|turn| turn.messages);
-    if let (Stop::Refusal, Some(keep)) = (stop, start) {
-        conversation.record(Entry::Truncate { keep });
-    }
-    Ok(stop)
+    turn::run(conversation, Vec::new(), cancel).await
 }

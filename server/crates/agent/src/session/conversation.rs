@@ -5,10 +5,12 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use cowrite_config::Proposal;
+use cowrite_providers::{Message, Part};
 use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
 
-use super::{Shared, Start};
+use super::{Inbox, Shared, Start};
+use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::event::{CallStatus, Event};
 use crate::fallback::StandIn;
@@ -23,6 +25,7 @@ pub(crate) struct Conversation {
     pub(crate) shared: Arc<Shared>,
     pub(crate) history: History,
     pub(crate) stand_in: Option<StandIn>,
+    pub(super) inbox: Inbox,
     /// Held for the next prompt, since clients draw nothing reliably outside a turn.
     warnings: Vec<String>,
     /// The project's settings, until the user has said whether to trust them.
@@ -32,7 +35,7 @@ pub(crate) struct Conversation {
 }
 
 impl Conversation {
-    pub(super) fn restore(start: Start) -> Self {
+    pub(super) fn restore(start: Start, inbox: Inbox) -> Self {
         let Start { agent, project, mut settings, host, log, scratch, earlier, replay } = start;
         let recorder = Recorder::new(log, host.clone(), &earlier.entries);
         let proposal = settings.proposal.take();
@@ -55,8 +58,15 @@ impl Conversation {
         }
         let shared = Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch));
         warnings.extend(shared.settings().warnings.clone());
-        let mut conversation =
-            Self { shared, history, stand_in: None, warnings, proposal, provider_failed: false };
+        let mut conversation = Self {
+            shared,
+            history,
+            stand_in: None,
+            inbox,
+            warnings,
+            proposal,
+            provider_failed: false,
+        };
         for entry in conversation.loose_ends() {
             if let (Entry::Event(event), true) = (&entry, replay) {
                 host.replay(event);
@@ -118,11 +128,9 @@ impl Conversation {
         // Now, because a title cuts the prompt short, and half a key would not be recognised.
         let blocks = secrets::redacted(&blocks).unwrap_or(blocks);
         let blocks = commands::without_keys(blocks, &self.shared);
-        let command = commands::find(&blocks, &self.shared.agent);
-        if !self.history.has_title && command.is_none() {
-            self.show(Event::Title(prompt::title(&blocks)));
-            // A loaded session keeps its model even if the default has changed since.
-            self.record(Entry::Choices(self.shared.choices()));
+        let command = commands::find(&blocks, &Desk::new(&self.shared, cancel)).await;
+        if command.is_none() {
+            self.entitle(&blocks);
         }
         let message = self.shared.recorder.next_id();
         self.show(Event::Prompt { message, blocks: blocks.clone() });
@@ -134,25 +142,68 @@ impl Conversation {
             }
             self.proposal = None;
         }
-        if let Some(command) = command {
-            return command.run(self, cancel).await;
+        match command {
+            Some(command) => command.run(self, blocks, cancel).await,
+            None => self.work_on(&blocks, Vec::new(), cancel).await,
         }
+    }
 
+    /// Runs a turn on what the user sent, and on what a command made of it.
+    pub(crate) async fn work_on(
+        &mut self,
+        blocks: &[PromptBlock],
+        expansion: Vec<Part>,
+        cancel: &CancellationToken,
+    ) -> Result<Stop, AgentError> {
+        self.entitle(blocks);
         self.refresh_models()?;
+        match self.open_turn(blocks, cancel).await {
+            Some(parts) => turn::run(self, [parts, expansion].concat(), cancel).await,
+            None => Ok(Stop::Cancelled),
+        }
+    }
+
+    /// Tells the model of the prompts that have come in mid-turn, and says whether any has.
+    pub(crate) async fn hear_steering(&mut self, cancel: &CancellationToken) -> bool {
+        let mut has_heard = false;
+        while let Some(blocks) = self.inbox.take_steering() {
+            let blocks = secrets::redacted(&blocks).unwrap_or(blocks);
+            let message = self.shared.recorder.next_id();
+            self.show(Event::Prompt { message, blocks: blocks.clone() });
+            if let Some(parts) = self.open_turn(&blocks, cancel).await {
+                self.record(Entry::Message(Message::User { parts }));
+            }
+            has_heard = true;
+        }
+        has_heard
+    }
+
+    fn entitle(&mut self, blocks: &[PromptBlock]) {
+        if !self.history.has_title {
+            self.show(Event::Title(prompt::title(blocks)));
+            // A loaded session keeps its model even if the default has changed since.
+            self.record(Entry::Choices(self.shared.choices()));
+        }
+    }
+
+    /// Marks a place to rewind to, and gives the prompt as the model gets it. `None` means cancelled.
+    async fn open_turn(
+        &mut self,
+        blocks: &[PromptBlock],
+        cancel: &CancellationToken,
+    ) -> Option<Vec<Part>> {
         let messages = self.history.position();
-        self.record(Entry::Turn { title: prompt::title(&blocks), messages });
-        let shared = self.shared.clone();
+        self.record(Entry::Turn { title: prompt::title(blocks), messages });
+        let desk = Desk::new(&self.shared, cancel);
         let context = async {
-            let mut expanded = mention::expand(&blocks, &shared).await;
-            expanded.parts.extend(changed::note(&shared).await);
+            let mut expanded = mention::expand(blocks, &desk).await;
+            expanded.parts.extend(changed::note(&desk.session).await);
             expanded
         };
-        let Some(expanded) = cancel.run_until_cancelled(context).await else {
-            return Ok(Stop::Cancelled);
-        };
+        let expanded = cancel.run_until_cancelled(context).await?;
         expanded.problems.into_iter().for_each(|problem| self.notice(problem));
         self.show_notices();
-        turn::run(self, expanded.parts, cancel).await
+        Some(expanded.parts)
     }
 
     pub(crate) fn refresh_models(&mut self) -> Result<(), AgentError> {
@@ -165,7 +216,8 @@ impl Conversation {
 
     /// What closes a turn that a cancel, an error or a crash cut short.
     fn loose_ends(&self) -> Vec<Entry> {
-        let closed = self.history.open_calls.iter().map(|&id| {
+        let open_calls = self.shared.recorder.trail().open_calls.clone();
+        let closed = open_calls.into_iter().map(|id| {
             Entry::Event(Event::CallUpdated { id, status: CallStatus::Failed, content: None })
         });
         self.history.loose_ends().into_iter().map(Entry::Message).chain(closed).collect()

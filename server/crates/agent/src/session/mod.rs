@@ -4,6 +4,7 @@
 //! change in the middle of a turn, such as the mode, live in [`Shared`].
 
 mod conversation;
+mod inbox;
 mod shared;
 
 use std::path::PathBuf;
@@ -15,11 +16,13 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use conversation::Conversation;
+use inbox::{Inbox, Prompt};
 pub(crate) use shared::{Shared, detect_sandbox};
 
 use crate::agent::Agent;
 use crate::choices::{Choice, Menu};
 use crate::commands::{self, CommandInfo};
+use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::host::Host;
 use crate::log::{Contents, Log};
@@ -37,12 +40,6 @@ pub(crate) struct Start {
     pub(crate) replay: bool,
 }
 
-struct Prompt {
-    blocks: Vec<PromptBlock>,
-    cancel: CancellationToken,
-    reply: oneshot::Sender<Result<Stop, AgentError>>,
-}
-
 /// A front end's handle. Dropping it cancels the turn and ends the session's task.
 pub struct Session {
     shared: Arc<Shared>,
@@ -54,15 +51,16 @@ pub struct Session {
 
 impl Session {
     pub(crate) fn start(start: Start) -> Self {
-        let conversation = Conversation::restore(start);
-        let shared = conversation.shared.clone();
         let (prompts, inbox) = mpsc::unbounded_channel();
+        let conversation = Conversation::restore(start, Inbox::new(inbox));
+        let shared = conversation.shared.clone();
         let closing = CancellationToken::new();
-        tokio::spawn(serve(conversation, inbox, closing.clone()));
+        tokio::spawn(serve(conversation, closing.clone()));
         Self { shared, prompts, cancel: Mutex::new(closing.child_token()), closing }
     }
 
-    /// Queues a prompt at once, so that a cancel sent after this call reaches it.
+    /// Queues a prompt at once, so that a cancel sent after this call reaches it. If a turn is
+    /// running, the prompt steers its next step.
     pub fn prompt(
         &self,
         blocks: Vec<PromptBlock>,
@@ -96,8 +94,9 @@ impl Session {
         Ok(self.menu())
     }
 
-    pub fn commands(&self) -> Vec<CommandInfo> {
-        commands::available(&self.shared.agent)
+    pub fn commands(&self) -> impl Future<Output = Vec<CommandInfo<String>>> + Send + use<> {
+        let desk = Desk::new(&self.shared, &self.closing);
+        async move { commands::available(&desk).await }
     }
 
     /// Takes up a change of credentials.
@@ -124,16 +123,12 @@ async fn relay(from: &CancellationToken, to: &CancellationToken) -> std::convert
     std::future::pending().await
 }
 
-async fn serve(
-    mut conversation: Conversation,
-    mut inbox: mpsc::UnboundedReceiver<Prompt>,
-    closing: CancellationToken,
-) {
+async fn serve(mut conversation: Conversation, closing: CancellationToken) {
     loop {
-        let prompt = tokio::select! {
+        let (blocks, cancel) = tokio::select! {
             // Queued prompts are answered first, as cancelled, even when the session is closing.
             biased;
-            Some(prompt) = inbox.recv() => prompt,
+            Some(prompt) = conversation.inbox.receive() => prompt,
             () = closing.cancelled() => break,
         };
         let outcome = {
@@ -141,12 +136,11 @@ async fn serve(
             let turn = closing.child_token();
             tokio::select! {
                 biased;
-                never = relay(&prompt.cancel, &turn) => match never {},
-                outcome = conversation.answer(prompt.blocks, &turn) => outcome,
+                never = relay(&cancel, &turn) => match never {},
+                outcome = conversation.answer(blocks, &turn) => outcome,
             }
         };
-        // A front end that has gone needs no answer.
-        let _ = prompt.reply.send(outcome);
+        conversation.inbox.answer(outcome);
         if let Err(error) = conversation.shared.recorder.sync().await {
             tracing::warn!(%error, "cannot sync the session log");
         }

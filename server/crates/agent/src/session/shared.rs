@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cowrite_config::{Mode, Settings};
-use cowrite_providers::{Effort, Model, ModelChoice, Models, ProviderError, ProviderErrorKind};
+use cowrite_providers::{
+    Effort, Model, ModelChoice, Models, ProviderError, ProviderErrorKind, Usage,
+};
 use cowrite_shell::sandbox::{self, Backend, Confinement};
 use cowrite_workspace::{Project, Workspace};
 
@@ -15,6 +17,7 @@ use crate::agent::Agent;
 use crate::choices::{Choice, Choices, Menu};
 use crate::effect::Effect;
 use crate::error::AgentError;
+use crate::event::Event;
 use crate::fallback::Lineup;
 use crate::grant::Always;
 use crate::log::Entry;
@@ -27,6 +30,8 @@ pub(crate) struct Shared {
     pub(crate) workspace: Arc<Workspace>,
     pub(crate) recorder: Recorder,
     pub(crate) scratch: PathBuf,
+    /// Held while a question is open, so that the user gets one at a time.
+    pub(crate) asking: Arc<tokio::sync::Mutex<()>>,
     rights: Mutex<Rights>,
     state: Mutex<State>,
 }
@@ -65,6 +70,7 @@ impl Shared {
             workspace: Arc::new(Workspace::new(project, files, recorder.host.link())),
             recorder,
             scratch,
+            asking: Arc::default(),
             state: Mutex::new(State { choices, models, of_tools: HashMap::new() }),
         }
     }
@@ -72,6 +78,11 @@ impl Shared {
     /// The session's id, after which its scratch folder is named.
     pub(crate) fn id(&self) -> &str {
         self.scratch.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    /// Counts a request that is no part of this session's conversation.
+    pub(crate) fn spend(&self, model: String, tokens: Usage, cost: Option<f64>) {
+        self.recorder.record(&Entry::Event(Event::Spent { model, tokens, cost }));
     }
 
     pub(crate) fn rights(&self) -> MutexGuard<'_, Rights> {

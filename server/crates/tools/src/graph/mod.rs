@@ -9,7 +9,7 @@ mod rename;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cowrite_agent::{Advisor, Site, Warning};
+use cowrite_agent::{Advisor, Desk, Site, Warning};
 use cowrite_workspace::{Change, WorkspacePath};
 
 pub(crate) use graphs::Graphs;
@@ -20,13 +20,8 @@ pub(crate) struct GraphAdvisor(pub(crate) Arc<Graphs>);
 
 #[async_trait]
 impl Advisor for GraphAdvisor {
-    async fn on_prompt(
-        &self,
-        words: &str,
-        files: &[WorkspacePath],
-        site: Site<'_>,
-    ) -> Option<String> {
-        cards::for_prompt(&self.0, words, files, site).await
+    async fn on_prompt(&self, words: &str, files: &[WorkspacePath], desk: &Desk) -> Option<String> {
+        cards::for_prompt(&self.0, words, files, desk.site()).await
     }
 
     async fn on_change(&self, change: &Change, site: Site<'_>) -> Option<Warning> {

@@ -41,6 +41,10 @@ impl Tool for GraphQuery {
         )
     }
 
+    fn is_independent(&self, _: &Value) -> bool {
+        true
+    }
+
     fn describe(&self, arguments: &Value, _: &Project) -> CallSummary {
         let text = |key: &str| arguments[key].as_str().filter(|text| !text.is_empty());
         let subject = text("symbol").or_else(|| text("path")).unwrap_or("the project");

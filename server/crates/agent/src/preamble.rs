@@ -1,0 +1,63 @@
+//! What precedes the messages in every request: the system prompt and the tools.
+//!
+//! Both are stored, and change only by a rebase, which costs the cache and all earlier reasoning.
+//! So the advisors' briefing is written once, and again only when a rebase is due anyway.
+
+use cowrite_config::Mode;
+use cowrite_providers::{Message, Part, ToolSpec};
+
+use crate::desk::Desk;
+use crate::log::Entry;
+use crate::session::Conversation;
+use crate::system_prompt;
+
+/// Parts the briefing from the rest of the system prompt.
+const BRIEFING: &str = "\n\n# Context\n";
+
+/// Brings the model's view up to date, by appending wherever that is possible.
+pub(crate) async fn tell(conversation: &mut Conversation, mut news: Vec<Part>, desk: &Desk) {
+    let (history, mode) = (&conversation.history, desk.mode());
+    let reminder = system_prompt::mode_reminder(history.mode_told, mode);
+    // It differs when the session has been reopened with other settings, or by a newer Cowrite.
+    let briefing = history.system.strip_prefix(&standing_prompt(desk));
+    let is_current = briefing.is_some_and(|rest| rest.is_empty() || rest.starts_with(BRIEFING));
+    if !is_current || history.tools != tools(conversation, desk) {
+        rebrief(conversation, desk).await;
+    }
+    news.extend(reminder.map(Part::text));
+    if !news.is_empty() {
+        conversation.record(Entry::Message(Message::User { parts: news }));
+    }
+    if reminder.is_some() {
+        conversation.record(Entry::ModeTold(mode));
+    }
+}
+
+/// Writes the system prompt afresh, from the project as it is now.
+pub(crate) async fn rebrief(conversation: &mut Conversation, desk: &Desk) {
+    let briefing = desk.consult(|advisor| advisor.briefing(desk)).await;
+    // Half a briefing would stand for the rest of the session.
+    if desk.cancelled().is_cancelled() {
+        return;
+    }
+    let mut system = standing_prompt(desk);
+    if !briefing.is_empty() {
+        system = format!("{system}{BRIEFING}{}", briefing.join("\n\n"));
+    }
+    let tools = tools(conversation, desk);
+    if conversation.history.system != system || conversation.history.tools != tools {
+        conversation.record(Entry::Rebase { system, tools });
+    }
+}
+
+fn standing_prompt(desk: &Desk) -> String {
+    system_prompt::build(desk.workspace().project())
+}
+
+fn tools(conversation: &Conversation, desk: &Desk) -> Vec<ToolSpec> {
+    // A session that has only ever chatted needs no tools, and may be on a model that has none.
+    if desk.mode() == Mode::Chat && conversation.history.tools.is_empty() {
+        return Vec::new();
+    }
+    desk.session.agent.specs(desk.settings())
+}
