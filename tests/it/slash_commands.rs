@@ -17,7 +17,10 @@ fn every_editor_gets_the_list_and_each_listed_command_works() {
 
         let commands = list["availableCommands"].as_array().unwrap();
         assert!(commands.iter().any(|command| command["name"] == "help"), "{list}");
-        for command in commands {
+        // `/init` is a prompt for the model.
+        let commands: Vec<_> =
+            commands.iter().filter(|command| command["name"] != "init").collect();
+        for command in &commands {
             session.prompt(&format!("/{}", command["name"].as_str().unwrap()));
         }
         assert_eq!(session.story().len(), 2 * commands.len());

@@ -27,6 +27,11 @@ pub(crate) enum Effect {
         is_confined: bool,
         text: String,
     },
+    /// A change to the notes that later sessions start with.
+    Note {
+        text: String,
+        is_for_all_projects: bool,
+    },
     Fetch {
         url: String,
         host: String,
@@ -63,6 +68,7 @@ impl Effect {
             }
             Self::Command { line, .. } => vec![CallContent::Command(line.text().into())],
             Self::Input { text, .. } => vec![CallContent::Command(text.clone())],
+            Self::Note { text, .. } => vec![CallContent::Output(text.clone())],
             Self::Fetch { url, .. } => vec![CallContent::Output(url.clone())],
         }
     }

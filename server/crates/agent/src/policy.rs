@@ -95,6 +95,14 @@ impl Policy<'_> {
             Effect::Change { change, .. } => self.change(change),
             Effect::Command { line, cwd, wants_sandbox } => self.command(line, cwd, *wants_sandbox),
             Effect::Input { job, is_confined, text } => self.input(job, *is_confined, text),
+            Effect::Note { is_for_all_projects, .. } => match forbids_edits(self.mode) {
+                Some(reason) => Verdict::Refuse(reason.into()),
+                // What one repository talks the model into must not follow the user to the next.
+                None if *is_for_all_projects => {
+                    because("This changes what the model is told in all of your projects.", None)
+                }
+                None => Verdict::Run,
+            },
             Effect::Fetch { host, .. } => self.fetch(host),
         };
         // A call's reads come before its main effect, which is where its tool's rule applies.

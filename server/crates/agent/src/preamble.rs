@@ -51,7 +51,7 @@ pub(crate) async fn rebrief(conversation: &mut Conversation, desk: &Desk) {
 }
 
 fn standing_prompt(desk: &Desk) -> String {
-    system_prompt::build(desk.workspace().project())
+    system_prompt::build(desk.workspace().project(), &desk.settings().prompt)
 }
 
 fn tools(conversation: &Conversation, desk: &Desk) -> Vec<ToolSpec> {

@@ -172,6 +172,19 @@ impl Prepared {
         Self(Stage::Pending(effect, Box::new(move |run| Box::pin(send(run)))))
     }
 
+    /// A change to the notes that later sessions start with.
+    pub fn note<F>(
+        text: String,
+        is_for_all_projects: bool,
+        save: impl FnOnce(Run) -> F + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        let effect = Effect::Note { text, is_for_all_projects };
+        Self(Stage::Pending(effect, Box::new(move |run| Box::pin(save(run)))))
+    }
+
     /// `host` has its port, unless that is the scheme's own.
     pub fn fetch<F>(
         url: String,

@@ -5,6 +5,7 @@
 
 mod apply_patch;
 mod applying;
+mod briefing;
 mod describing;
 mod edit_file;
 mod exec;
@@ -13,11 +14,15 @@ mod graph;
 mod grep;
 mod http_fetch;
 mod indent;
+mod instructions;
 mod list_dir;
 mod locate;
+mod memory;
 mod process;
+mod prompts;
 mod read_file;
 mod replace;
+mod saved;
 mod searching;
 mod web_search;
 mod write_file;
@@ -46,6 +51,21 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(process::Process),
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
+        Arc::new(memory::Memory),
     ];
-    Toolbox { tools, advisors: vec![Arc::new(GraphAdvisor(graphs))], commands: Vec::new() }
+    Toolbox {
+        tools,
+        advisors: vec![
+            Arc::new(briefing::Briefing(graphs.clone())),
+            Arc::new(instructions::Instructions),
+            Arc::new(memory::Memory),
+            Arc::new(GraphAdvisor(graphs)),
+        ],
+        commands: vec![
+            Arc::new(instructions::Instructions),
+            Arc::new(memory::Memory),
+            // Last, so that no file takes the name of a feature's command.
+            Arc::new(prompts::Prompts),
+        ],
+    }
 }

@@ -9,6 +9,7 @@ mod disk;
 mod editor;
 mod encoding;
 mod error;
+pub mod git;
 mod history;
 mod journal;
 mod line_diff;

@@ -32,12 +32,18 @@ impl Graphs {
         Arc::new(Self { cache_dir, projects: Mutex::default() })
     }
 
+    /// The files as last indexed, if the graph has been built and is not in use. It never waits.
+    pub(crate) fn files_if_ready(&self, project: &Project) -> Option<Vec<Arc<Path>>> {
+        let roots: Vec<_> = project.roots().iter().map(|root| real(root)).collect();
+        let slot = self.projects.lock().ok()?.get(&roots)?.clone();
+        Some(slot.try_lock().ok()?.as_ref()?.graph.files())
+    }
+
     pub(super) async fn consult<T: Send + 'static>(
         &self,
         site: Site<'_>,
         job: impl FnOnce(&mut Indexed) -> T + Send + 'static,
     ) -> Result<T, ToolError> {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let project = site.workspace.project();
         let roots: Vec<_> = project.roots().iter().map(|root| real(root)).collect();
         let cwd = real(project.cwd());
@@ -70,6 +76,10 @@ impl Graphs {
         });
         Ok(working.await?)
     }
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 impl Indexed {
