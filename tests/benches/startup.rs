@@ -1,16 +1,14 @@
 //! Time from spawn to the `session/new` reply, and memory when idle. Fails if a median misses its
 //! target.
-//!
-//! It writes bare frames, since the fake editors' checks would be timed too.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::process::{ExitCode, Stdio};
+use std::io::{self, Write};
+use std::process::ExitCode;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use cowrite_tests::acp::Profile;
+use cowrite_tests::bench::{BareClient, report};
 use cowrite_tests::{World, binary, memory};
-use serde_json::{Value, json};
+use serde_json::json;
 
 const RUNS: usize = 31;
 const TARGET_MS: f64 = 20.0;
@@ -38,43 +36,13 @@ struct Run {
 }
 
 fn measure(world: &World) -> io::Result<Run> {
-    let requests = [
-        ("initialize", Profile::Zed.initialize_params()),
-        ("session/new", json!({"cwd": world.project(), "mcpServers": []})),
-    ];
-    let mut command = world.cowrite();
-    command.arg("acp").stdin(Stdio::piped()).stdout(Stdio::piped());
-
     let start = Instant::now();
-    let mut agent = command.spawn()?;
-    let (mut stdin, stdout) = agent.stdin.take().zip(agent.stdout.take()).expect("two pipes");
-    let mut lines = BufReader::new(stdout).lines();
-    for (id, (method, params)) in requests.into_iter().enumerate() {
-        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        stdin.write_all(format!("{request}\n").as_bytes())?;
-        let reply: Value = serde_json::from_str(&lines.next().expect("the agent replies")?)?;
-        assert!(reply["id"] == id && reply["result"].is_object(), "{method} failed: {reply}");
-    }
+    let mut client = BareClient::start(world)?;
+    client.call("session/new", json!({"cwd": world.project(), "mcpServers": []}))?;
     let milliseconds = start.elapsed().as_secs_f64() * 1000.0;
 
     thread::sleep(SETTLE);
-    let idle_mib = memory::resident_mib(agent.id());
-    drop(stdin);
-    agent.wait()?;
+    let idle_mib = memory::resident_mib(client.pid());
+    client.quit()?;
     Ok(Run { milliseconds, idle_mib })
-}
-
-/// Says whether the median meets the target.
-fn report(name: &str, mut samples: Vec<f64>, target: f64, unit: &str) -> io::Result<bool> {
-    samples.sort_by(f64::total_cmp);
-    let Some((least, most)) = samples.first().zip(samples.last()) else {
-        return writeln!(io::stdout(), "{name}: not measured on this system").map(|()| true);
-    };
-    let median = samples[samples.len() / 2];
-    let verdict = if median < target { "meets" } else { "MISSES" };
-    writeln!(
-        io::stdout(),
-        "{name}: median {median:.1} {unit} ({least:.1} to {most:.1}), {verdict} the target of {target}"
-    )?;
-    Ok(median < target)
 }

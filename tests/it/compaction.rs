@@ -1,5 +1,7 @@
 //! A conversation that outgrows the model's window: cleared results, summaries, and what survives.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use cowrite_tests::acp::{Profile, Session};
 use cowrite_tests::model::{Dialect, Gate, Reply, Request};
 use cowrite_tests::{World, assert_contains};
@@ -208,4 +210,56 @@ fn a_summary_outlasts_a_restart_but_not_a_rewind_to_before_it() {
     let request = world.model.last_request();
     assert_eq!(request.user_text(), format!("{TASK}\nAnother way"));
     assert_eq!(request.calls().len(), 1);
+}
+
+/// A step of a long task: it reads, thinks aloud and sometimes writes.
+fn step(number: usize) -> Reply {
+    let reply = Reply::text(format!("Step {number}. {}", &prose(1)[..400])).thinking("And then?");
+    if number.is_multiple_of(10) {
+        reply.and_call("write_file", json!({"path": format!("{number}.out"), "content": prose(1)}))
+    } else {
+        reply.and_call("read_file", json!({"path": "long.txt", "offset": number, "limit": 25}))
+    }
+}
+
+#[test]
+fn three_hundred_steps_fit_a_32k_window_in_every_dialect() {
+    const WINDOW: usize = 32_768;
+    let run = |dialect: Dialect| {
+        let world = World::new().with_files([("long.txt", prose(20).as_str())]);
+        world.replace_config(&format!(
+            "model = '{}/small'\nmode = 'accept-edits'\n{}context_window = {WINDOW}",
+            dialect.provider(),
+            world.model.provider_toml(dialect)
+        ));
+        let steps = AtomicUsize::new(0);
+        world.model.respond_with(move |request| {
+            // As a provider would count, and more than Cowrite's own estimate.
+            let tokens =
+                format!("{:?}", (&request.system, &request.tools, &request.turns)).len() / 4;
+            if tokens > WINDOW {
+                return Reply::status(400, OVERFLOW);
+            }
+            if is_for_summary(request) {
+                return Reply::text(NOTES);
+            }
+            match steps.fetch_add(1, Ordering::Relaxed) + 1 {
+                number @ ..=300 => step(number).usage(tokens as u64, 100),
+                _ => Reply::text("All done."),
+            }
+        });
+        let editor = world.editor(Profile::Plain);
+        let session = editor.new_session();
+
+        session.prompt(TASK);
+
+        assert_eq!(session.tool_calls().len(), 300);
+        assert!(world.path("300.out").exists());
+        let requests = world.model.requests();
+        let summaries = requests.iter().filter(|request| is_for_summary(request)).count();
+        assert!((1..15).contains(&summaries), "{dialect:?} took {summaries} summaries");
+        assert_eq!(requests.len(), 301 + summaries, "{dialect:?} overflowed");
+        assert_contains!(world.model.last_request().user_text(), TASK);
+    };
+    Dialect::ALL.iter().copied().for_each(run);
 }

@@ -11,6 +11,7 @@ mod commands;
 mod compaction;
 mod containment;
 mod custom_commands;
+mod control;
 mod demo;
 mod doctor;
 mod editors;

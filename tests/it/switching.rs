@@ -237,15 +237,25 @@ fn conversation_and_setting(request: &Request) -> (Vec<Value>, Vec<Value>) {
 }
 
 #[test]
-fn over_ten_turns_each_request_extends_the_one_before() {
-    let world = world_with("");
-    let editor = world.editor(Profile::Plain);
-    editor.allow_everything();
+fn over_ten_turns_a_mode_change_and_a_restart_each_request_extends_the_one_before() {
     for &dialect in Dialect::ALL {
-        let session = editor.new_session();
+        let world = world_with("");
+        let mut editor = world.editor(Profile::Plain);
+        editor.allow_everything();
+        let mut session = editor.new_session();
         switch(&session, dialect, "small");
-        let earlier = world.model.requests().len();
         for turn in 0..10 {
+            match turn {
+                3 => drop(session.set("mode", "plan")),
+                5 => drop(session.set("mode", "accept-edits")),
+                7 => {
+                    editor.kill();
+                    world.write("AGENTS.md", "Written since the session began.\n");
+                    editor = world.editor(Profile::Plain);
+                    session = editor.load_session(&session.id);
+                }
+                _ => {}
+            }
             let file = json!({"path": format!("{dialect:?}{turn}.txt"), "content": "new\n"});
             let calls = read("a.txt").and_call("write_file", file).thinking(format!("hm {turn}"));
             world.model.script([calls, Reply::text("done")]);
@@ -253,7 +263,7 @@ fn over_ten_turns_each_request_extends_the_one_before() {
         }
 
         let requests = world.model.requests();
-        let sent: Vec<_> = requests[earlier..].iter().map(conversation_and_setting).collect();
+        let sent: Vec<_> = requests.iter().map(conversation_and_setting).collect();
         assert_eq!(sent.len(), 20);
         for (before, after) in sent.iter().zip(&sent[1..]) {
             assert_eq!(before.1, after.1, "{dialect:?}");

@@ -3,6 +3,7 @@
 
 pub mod acp;
 pub mod authorisation;
+pub mod bench;
 pub mod editors;
 pub mod lsp;
 pub mod memory;

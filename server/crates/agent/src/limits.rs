@@ -55,10 +55,10 @@ impl Meter {
         {
             (Stop::CostLimit, format!("after spending ${spent:.2} (`limits.cost_usd`)"))
         } else {
-            if limits.cost_usd.is_some() && self.steps > 0 && spent.is_none() {
+            if limits.cost_usd.is_some() && self.steps == 1 && spent.is_none() {
                 let unknown = "`limits.cost_usd` cannot hold, as this model's price is unknown. \
                                Give its `price` in your settings.";
-                desk.workspace().notify_once(unknown.to_owned());
+                desk.notice(unknown);
             }
             self.steps += 1;
             return Ok(());
