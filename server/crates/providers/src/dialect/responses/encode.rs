@@ -103,16 +103,16 @@ fn content(parts: &[Part]) -> Value {
 }
 
 /// The server ties reasoning to the item after it, by their ids: neither is accepted alone.
+/// So an item keeps its id only while its reasoning goes with it, which a rebase ends.
 fn push_reply(input: &mut Vec<Value>, blocks: &[Block], flavor: Flavor) {
     let mut reasoning = Vec::new();
-    let mut has_lost_reasoning = false;
+    let mut is_tied = false;
     for block in blocks {
         let (mut item, opaque) = match block {
             Block::Reasoning { opaque, .. } => {
-                match opaque.as_ref().filter(|item| stands_alone(item)) {
-                    Some(item) => reasoning.push(item.clone()),
-                    None => has_lost_reasoning = true,
-                }
+                let item = opaque.as_ref().filter(|item| stands_alone(item));
+                is_tied = item.is_some();
+                reasoning.extend(item.cloned());
                 continue;
             }
             Block::Text { text, opaque } => (message(text, input.len()), opaque),
@@ -129,11 +129,11 @@ fn push_reply(input: &mut Vec<Value>, blocks: &[Block], flavor: Flavor) {
         };
         let own_fields = opaque.as_ref().and_then(Value::as_object);
         for (field, value) in own_fields.into_iter().flatten() {
-            if field != "id" || !has_lost_reasoning {
+            if field != "id" || is_tied {
                 item[field] = value.clone();
             }
         }
-        if own_fields.is_some() && !has_lost_reasoning {
+        if own_fields.is_some() && is_tied {
             input.append(&mut reasoning);
         }
         reasoning.clear();
