@@ -214,9 +214,11 @@ fn a_summary_outlasts_a_restart_but_not_a_rewind_to_before_it() {
 
 /// A step of a long task: it reads, thinks aloud and sometimes writes.
 fn step(number: usize) -> Reply {
-    let reply = Reply::text(format!("Step {number}. {}", &prose(1)[..400])).thinking("And then?");
+    let reply = Reply::text(format!("Step {number}. {}", &prose(1)[..400]));
     if number.is_multiple_of(10) {
-        reply.and_call("write_file", json!({"path": format!("{number}.out"), "content": prose(1)}))
+        reply
+            .thinking("And then?")
+            .and_call("write_file", json!({"path": format!("{number}.out"), "content": prose(1)}))
     } else {
         reply.and_call("read_file", json!({"path": "long.txt", "offset": number, "limit": 25}))
     }
@@ -251,7 +253,10 @@ fn three_hundred_steps_fit_a_32k_window_in_every_dialect() {
         let editor = world.editor(Profile::Plain);
         let session = editor.new_session();
 
-        session.prompt(TASK);
+        let turn = session.start(TASK);
+        // The kit's patience is for one event, not for a whole long turn.
+        (1..=6).for_each(|part| drop(world.model.wait_for_requests(part * 50)));
+        turn.finish();
 
         assert_eq!(session.tool_calls().len(), 300);
         assert!(world.path("300.out").exists());

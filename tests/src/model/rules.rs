@@ -1,6 +1,7 @@
 //! What providers demand in every dialect. Each dialect's module adds its own demands.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 
@@ -76,8 +77,20 @@ fn check_tools(tools: &[(String, Value)]) -> Checked {
                 "the schema of {name} has a root {combinator}"
             );
         }
-        jsonschema::validator_for(schema)
+        check_schema(schema)
             .map_err(|error| format!("the schema of {name} is invalid: {error}"))?;
+    }
+    Ok(())
+}
+
+/// Every request repeats the same few schemas, and compiling one is slow.
+fn check_schema(schema: &Value) -> Checked {
+    static VALID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let (text, valid) =
+        (schema.to_string(), || VALID.lock().unwrap_or_else(PoisonError::into_inner));
+    if !valid().contains(&text) {
+        jsonschema::validator_for(schema).map_err(|error| error.to_string())?;
+        valid().insert(text);
     }
     Ok(())
 }
