@@ -59,6 +59,7 @@ mod slash_commands;
 mod small_models;
 mod stdio;
 mod streaming;
+mod sub_agents;
 mod switching;
 mod trust;
 mod typing;

@@ -74,6 +74,7 @@ impl Agent {
             scratch,
             earlier,
             replay: false,
+            lineage: None,
         }))
     }
 
@@ -90,7 +91,17 @@ impl Agent {
         let settings = self.settings(&project)?;
         let (earlier, log) = blocking(move || Ok((log.read()?, log))).await?;
         let (agent, scratch) = (self.clone(), self.store.scratch(id));
-        Ok(Session::start(Start { agent, project, settings, host, log, scratch, earlier, replay }))
+        Ok(Session::start(Start {
+            agent,
+            project,
+            settings,
+            host,
+            log,
+            scratch,
+            earlier,
+            replay,
+            lineage: None,
+        }))
     }
 
     pub async fn list(
@@ -129,9 +140,9 @@ impl Agent {
         tools.filter_map(|(tool, spec)| Some((spec.name.as_str(), tool.slash_command()?)))
     }
 
-    pub(crate) fn tool(&self, name: &str) -> Result<&dyn Tool, ToolError> {
+    pub(crate) fn tool(&self, name: &str) -> Result<Arc<dyn Tool>, ToolError> {
         let found = self.specs.iter().position(|spec| spec.name == name);
-        found.map(|index| &*self.tools[index]).ok_or_else(|| {
+        found.map(|index| self.tools[index].clone()).ok_or_else(|| {
             let names: Vec<_> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
             ToolError::new(format!("There is no tool `{name}`. Use one of: {}.", names.join(", ")))
         })

@@ -27,6 +27,7 @@ type Outcome = Result<ToolOutput, ToolError>;
 /// A call that the user can see.
 pub(crate) struct Call {
     context: ToolContext,
+    tool: Result<Arc<dyn Tool>, ToolError>,
     arguments: Result<Value, ToolError>,
 }
 
@@ -41,9 +42,18 @@ pub(crate) struct Finished {
 
 impl Call {
     pub(crate) fn announce(desk: &Desk, name: &str, arguments: Result<Value, ToolError>) -> Self {
+        Self::announce_tool(desk, name, desk.session.agent.tool(name), arguments)
+    }
+
+    pub(crate) fn announce_tool(
+        desk: &Desk,
+        name: &str,
+        tool: Result<Arc<dyn Tool>, ToolError>,
+        arguments: Result<Value, ToolError>,
+    ) -> Self {
         let session = desk.session.clone();
         let shown_arguments = arguments.clone().unwrap_or(Value::Null);
-        let summary = match session.agent.tool(name) {
+        let summary = match &tool {
             Ok(tool) => tool.describe(&shown_arguments, session.workspace.project()),
             Err(_) => CallSummary::new(ToolKind::Other, format!("Unknown tool {name}")),
         };
@@ -56,16 +66,16 @@ impl Call {
         }));
         let gate =
             Gate { session, tool: name.into(), call: id, summary, is_asking: Arc::default() };
-        Self { context: ToolContext { gate, desk: desk.clone() }, arguments }
+        Self { context: ToolContext { gate, desk: desk.clone() }, tool, arguments }
     }
 
     pub(crate) async fn perform(self) -> Finished {
-        let Self { context, arguments } = self;
+        let Self { context, tool, arguments } = self;
         let (ToolContext { gate, desk }, mut effect) = (&context, None);
-        let (outcome, notes) = match (gate.session.agent.tool(&gate.tool), &arguments) {
+        let (outcome, notes) = match (tool, &arguments) {
             (Ok(tool), Ok(arguments)) => {
                 let report = CallReport { tool: &gate.tool, arguments, summary: &gate.summary };
-                let outcome = perform(tool, &report, &context, &mut effect).await;
+                let outcome = perform(&*tool, &report, &context, &mut effect).await;
                 let is_error = outcome.is_err();
                 (outcome, desk.consult(|advisor| advisor.after_call(&report, is_error, desk)).await)
             }

@@ -16,7 +16,7 @@ use crate::event::Event;
 use crate::log::Entry;
 use crate::policy::Verdict;
 use crate::session::Shared;
-use crate::tool::{ToolError, ToolOutput};
+use crate::tool::{Tool, ToolError, ToolOutput};
 
 #[derive(Clone)]
 pub struct Desk {
@@ -94,6 +94,18 @@ impl Desk {
     /// Calls a tool in the user's view and through the gate. The model is not told.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<ToolOutput, ToolError> {
         Call::announce(self, tool, Ok(arguments)).perform().await.close()
+    }
+
+    /// As [`Self::call`], for a tool that is made for one call, and that no model is told of.
+    pub async fn call_unlisted(&self, tool: Arc<dyn Tool>) -> Result<ToolOutput, ToolError> {
+        let name = tool.spec().name;
+        Call::announce_tool(self, &name, Ok(tool), Ok(Value::Null)).perform().await.close()
+    }
+
+    /// Whether the model is offered this tool.
+    pub fn has_tool(&self, name: &str) -> bool {
+        let specs = self.session.agent.specs(&self.settings);
+        self.session.has_tool(name) && specs.iter().any(|spec| spec.name == name)
     }
 
     /// None in a mode that forbids reading the project.

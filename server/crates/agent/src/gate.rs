@@ -44,6 +44,11 @@ pub(crate) struct Gate {
 
 impl Gate {
     pub(crate) fn check_tool_possible(&self) -> Result<(), ToolError> {
+        // A call that no model can make, such as a merge, is on no role's list.
+        if self.session.agent.tool(&self.tool).is_ok() && !self.session.has_tool(&self.tool) {
+            let refusal = format!("Refused: this sub-agent has no `{}`.", self.tool);
+            return Err(ToolError::new(format!("{refusal} Report what you could not do.")));
+        }
         let refusal =
             policy::forbids_tool(self.session.choices().mode, &self.session.settings(), &self.tool);
         refusal.map(ToolError::new).map_or(Ok(()), Err)

@@ -9,6 +9,7 @@ mod batch;
 mod budget;
 mod call;
 mod changed;
+mod child;
 mod choices;
 mod commands;
 mod desk;
@@ -46,6 +47,7 @@ mod turn;
 
 pub use advisor::{Advisor, CallReport, Site, Warning};
 pub use agent::{Agent, Folders, Toolbox};
+pub use child::{Assignment, Child, Role};
 pub use choices::{Choice, Choices, Menu, describe_mode};
 pub use commands::{CommandInfo, Commands, Response};
 pub use cowrite_config::Mode;

@@ -77,6 +77,7 @@ impl Meter {
     }
 }
 
+/// Of the whole family, so that sub-agents working at once share one limit.
 fn cost(desk: &Desk) -> Option<f64> {
-    desk.session.recorder.trail().ledger.cost()
+    desk.session.root().recorder.trail().ledger.cost()
 }

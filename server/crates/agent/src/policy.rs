@@ -45,6 +45,8 @@ pub(crate) struct Question {
 pub(crate) struct Policy<'a> {
     pub(crate) mode: Mode,
     pub(crate) project: &'a Project,
+    /// The project is a sub-agent's throwaway copy, whose changes are judged when they are merged.
+    pub(crate) is_draft: bool,
     pub(crate) settings: &'a Settings,
     pub(crate) grants: &'a [Grant],
     /// Cowrite's settings and stored permissions, wherever they lie.
@@ -76,6 +78,9 @@ pub(crate) fn forbids_edits(mode: Mode) -> Option<&'static str> {
 
 const CHAT: &str = "Refused: chat mode has no access to the project. Answer without tools, or ask \
                     the user to change the mode.";
+
+const UNSEEN_EDITS: &str =
+    "This runs in a sub-agent's worktree, on edits that you have not approved yet.";
 
 fn because(why: impl Into<String>, always: Option<Always>) -> Verdict {
     Verdict::Ask(Question { why: Some(why.into()), implied: None, always })
@@ -178,7 +183,7 @@ impl Policy<'_> {
         }
         match (change.files.iter().find_map(|file| self.needs_care(&file.path)), self.mode) {
             (Some(why), _) => because(why, None),
-            (None, Mode::Ask) => routine(Some(Always::AcceptEdits)),
+            (None, Mode::Ask) if !self.is_draft => routine(Some(Always::AcceptEdits)),
             (None, _) => Verdict::Run,
         }
     }
@@ -200,7 +205,8 @@ impl Policy<'_> {
         let inside = path.strip_prefix(self.project.root()).unwrap_or(path);
         // Case is ignored because many file systems ignore it.
         inside.iter().any(|part| SETTINGS_NAMES.iter().any(|name| part.eq_ignore_ascii_case(name)))
-            || self.own_folders.iter().any(|folder| path.starts_with(folder))
+            // A draft lies in Cowrite's own folder, and holds nothing of Cowrite's.
+            || !self.is_draft && self.own_folders.iter().any(|folder| path.starts_with(folder))
     }
 
     pub(crate) fn judge_line(&self, line: &CommandLine, cwd: &Path) -> Judged {
@@ -236,6 +242,8 @@ impl Policy<'_> {
                 "Refused: plan mode runs only known read-only commands inside the project.".into(),
             ),
             Judged::Ask { why } => because(why, None),
+            Judged::Risky { why, .. } if self.has_unseen_edits() => because(why, None),
+            _ if self.has_unseen_edits() => because(UNSEEN_EDITS, None),
             _ if self.grants.contains(&exact) => Verdict::Run,
             Judged::Risky { why, always: rules } => because(why, always(rules)),
             _ if cwd.zone() == Zone::Outside => because(
@@ -254,6 +262,11 @@ impl Policy<'_> {
         }
     }
 
+    /// What the user has allowed for code that they approved must not run code that they haven't.
+    fn has_unseen_edits(&self) -> bool {
+        self.is_draft && self.mode == Mode::Ask
+    }
+
     /// The job may be a shell, so what is typed is judged as a command too.
     fn input(&self, job: &str, is_confined: bool, text: &str) -> Verdict {
         let grant = Grant::Input(job.into());
@@ -266,6 +279,7 @@ impl Policy<'_> {
             (Judged::Risky { why, .. }, _) => because(why, None),
             // Not all that is unclear as a command: it may be meant for a program's own prompt.
             (Judged::Ask { why }, _) if self.matches_ask_rule(text) => because(why, None),
+            _ if self.has_unseen_edits() => because(UNSEEN_EDITS, None),
             _ if self.mode == Mode::Auto && is_confined || self.grants.contains(&grant) => {
                 Verdict::Run
             }

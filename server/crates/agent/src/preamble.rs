@@ -17,7 +17,9 @@ const BRIEFING: &str = "\n\n# Context\n";
 /// Brings the model's view up to date, by appending wherever that is possible.
 pub(crate) async fn tell(conversation: &mut Conversation, mut news: Vec<Part>, desk: &Desk) {
     let (history, mode) = (&conversation.history, desk.mode());
-    let reminder = system_prompt::mode_reminder(history.mode_told, mode);
+    // A read-only role says so itself, and is not meant to propose a plan.
+    let reminder = system_prompt::mode_reminder(history.mode_told, mode)
+        .filter(|_| !desk.session.role().is_some_and(|role| role.is_read_only));
     // It differs when the session has been reopened with other settings, or by a newer Cowrite.
     let briefing = history.system.strip_prefix(&standing_prompt(desk));
     let is_current = briefing.is_some_and(|rest| rest.is_empty() || rest.starts_with(BRIEFING));
@@ -51,7 +53,11 @@ pub(crate) async fn rebrief(conversation: &mut Conversation, desk: &Desk) {
 }
 
 fn standing_prompt(desk: &Desk) -> String {
-    system_prompt::build(desk.workspace().project(), &desk.settings().prompt)
+    let prompt = system_prompt::build(desk.workspace().project(), &desk.settings().prompt);
+    match desk.session.role() {
+        Some(role) => format!("{prompt}\n\n{}", role.instructions),
+        None => prompt,
+    }
 }
 
 fn tools(conversation: &Conversation, desk: &Desk) -> Vec<ToolSpec> {
@@ -59,5 +65,7 @@ fn tools(conversation: &Conversation, desk: &Desk) -> Vec<ToolSpec> {
     if desk.mode() == Mode::Chat && conversation.history.tools.is_empty() {
         return Vec::new();
     }
-    desk.session.agent.specs(desk.settings())
+    let mut specs = desk.session.agent.specs(desk.settings());
+    specs.retain(|spec| desk.session.has_tool(&spec.name));
+    specs
 }

@@ -67,9 +67,15 @@ impl Rights {
         }
     }
 
-    pub(crate) fn policy<'a>(&'a self, mode: Mode, project: &'a Project) -> Policy<'a> {
+    pub(crate) fn policy<'a>(
+        &'a self,
+        mode: Mode,
+        project: &'a Project,
+        is_draft: bool,
+    ) -> Policy<'a> {
         Policy {
             mode,
+            is_draft,
             project,
             settings: &self.settings,
             grants: &self.grants,

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use cowrite_shell::sandbox::Confinement;
-use cowrite_workspace::{Applied, Change, FileChange, Step, WorkspacePath};
+use cowrite_workspace::{Applied, Change, FileChange, WorkspacePath};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::effect::Effect;
 use crate::gate::{Approval, Gate};
-use crate::log::Entry;
 use crate::policy::Question;
 use crate::session::Shared;
 use crate::tool::ToolError;
@@ -32,9 +31,9 @@ impl Run {
     pub async fn apply(&self, change: &Change) -> Result<Applied, ToolError> {
         let Shared { workspace, recorder, .. } = &*self.gate.session;
         let applied = workspace.apply(change).await?;
-        let (turn, edits) = (recorder.trail().turn_number, applied.edits(change));
+        let edits = applied.edits(change);
         if !edits.is_empty() {
-            recorder.record(&Entry::Journal(Step::Changed { turn, edits }));
+            self.gate.session.journal(edits);
         }
         // The model knows the result of its edit as far as it knew the text before.
         for FileChange { path, base, proposed, .. } in &change.files {

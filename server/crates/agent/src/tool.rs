@@ -125,6 +125,14 @@ impl Prepared {
         Self(Stage::Done(output))
     }
 
+    /// Work whose own effects each pass the gate, such as a sub-agent's.
+    pub fn work<F>(work: impl FnOnce(Run) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        Self(Stage::Pending(Effect::Use, Box::new(move |run| Box::pin(work(run)))))
+    }
+
     pub fn change<F>(
         change: Change,
         apply: impl FnOnce(Arc<Change>, Run) -> F + Send + 'static,

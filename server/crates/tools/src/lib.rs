@@ -24,6 +24,7 @@ mod read_file;
 mod replace;
 mod saved;
 mod searching;
+mod spawn_agent;
 mod web_search;
 mod write_file;
 
@@ -52,6 +53,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
         Arc::new(memory::Memory),
+        Arc::new(spawn_agent::SpawnAgent),
     ];
     Toolbox {
         tools,
@@ -60,6 +62,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             Arc::new(instructions::Instructions),
             Arc::new(memory::Memory),
             Arc::new(GraphAdvisor(graphs)),
+            Arc::new(spawn_agent::SpawnAgent),
         ],
         commands: vec![
             Arc::new(instructions::Instructions),

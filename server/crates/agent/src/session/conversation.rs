@@ -19,7 +19,7 @@ use crate::log::Entry;
 use crate::prompt::{self, PromptBlock};
 use crate::recorder::Recorder;
 use crate::turn::{self, Stop};
-use crate::{changed, commands, mention, secrets, trust};
+use crate::{changed, child, commands, mention, secrets, trust};
 
 pub(crate) struct Conversation {
     pub(crate) shared: Arc<Shared>,
@@ -36,7 +36,8 @@ pub(crate) struct Conversation {
 
 impl Conversation {
     pub(super) fn restore(start: Start, inbox: Inbox) -> Self {
-        let Start { agent, project, mut settings, host, log, scratch, earlier, replay } = start;
+        let Start { agent, project, mut settings, host, log, scratch, earlier, replay, lineage } =
+            start;
         let recorder = Recorder::new(log, host.clone(), &earlier.entries);
         let proposal = settings.proposal.take();
         let mut warnings = Vec::new();
@@ -56,8 +57,11 @@ impl Conversation {
             }
             history.apply(entry);
         }
-        let shared = Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch));
-        warnings.extend(shared.settings().warnings.clone());
+        let shared =
+            Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch, lineage));
+        if shared.lineage.is_none() {
+            warnings.extend(shared.settings().warnings.clone());
+        }
         let mut conversation = Self {
             shared,
             history,
@@ -105,6 +109,7 @@ impl Conversation {
         cancel: &CancellationToken,
     ) -> Result<Stop, AgentError> {
         let outcome = AssertUnwindSafe(self.take(blocks, cancel)).catch_unwind().await;
+        child::dismiss(&self.shared).await;
         self.loose_ends().into_iter().for_each(|entry| self.record(entry));
         match outcome {
             _ if cancel.is_cancelled() => Ok(Stop::Cancelled),

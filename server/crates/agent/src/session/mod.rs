@@ -20,6 +20,7 @@ use inbox::{Inbox, Prompt};
 pub(crate) use shared::{Shared, detect_sandbox};
 
 use crate::agent::Agent;
+use crate::child::Lineage;
 use crate::choices::{Choice, Menu};
 use crate::commands::{self, CommandInfo};
 use crate::desk::Desk;
@@ -38,6 +39,8 @@ pub(crate) struct Start {
     pub(crate) scratch: PathBuf,
     pub(crate) earlier: Contents,
     pub(crate) replay: bool,
+    /// Of a sub-agent.
+    pub(crate) lineage: Option<Lineage>,
 }
 
 /// A front end's handle. Dropping it cancels the turn and ends the session's task.

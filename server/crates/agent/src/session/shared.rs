@@ -14,6 +14,7 @@ use cowrite_workspace::{Project, Workspace};
 
 use crate::advisor::Site;
 use crate::agent::Agent;
+use crate::child::Lineage;
 use crate::choices::{Choice, Choices, Menu};
 use crate::effect::Effect;
 use crate::error::AgentError;
@@ -32,7 +33,10 @@ pub(crate) struct Shared {
     pub(crate) scratch: PathBuf,
     /// Held while a question is open, so that the user gets one at a time.
     pub(crate) asking: Arc<tokio::sync::Mutex<()>>,
-    rights: Mutex<Rights>,
+    /// Of a sub-agent.
+    pub(crate) lineage: Option<Lineage>,
+    /// One for the user's session and all its descendants.
+    rights: Arc<Mutex<Rights>>,
     state: Mutex<State>,
 }
 
@@ -51,7 +55,11 @@ impl Shared {
         recorder: Recorder,
         stored: Option<Choices>,
         scratch: PathBuf,
+        lineage: Option<Lineage>,
     ) -> Self {
+        if let Some(lineage) = lineage {
+            return Self::of_child(lineage, project, recorder, scratch);
+        }
         let models = agent.models(&settings);
         let mut choices = stored.unwrap_or(Choices {
             model: None,
@@ -65,12 +73,34 @@ impl Shared {
         }
         let files = recorder.host.files(&settings);
         Self {
-            rights: Mutex::new(Rights::new(&agent.dirs, &project, settings, &scratch)),
+            rights: Arc::new(Mutex::new(Rights::new(&agent.dirs, &project, settings, &scratch))),
+            lineage: None,
             agent,
             workspace: Arc::new(Workspace::new(project, files, recorder.host.link())),
             recorder,
             scratch,
             asking: Arc::default(),
+            state: Mutex::new(State { choices, models, of_tools: HashMap::new() }),
+        }
+    }
+
+    fn of_child(lineage: Lineage, project: Project, recorder: Recorder, scratch: PathBuf) -> Self {
+        let parent = lineage.parent.clone();
+        let workspace = if lineage.is_draft {
+            Arc::new(Workspace::new(project, None, recorder.host.link()))
+        } else {
+            parent.workspace.clone()
+        };
+        let choices = parent.choices();
+        let models = parent.state().models.clone();
+        Self {
+            agent: parent.agent.clone(),
+            workspace,
+            recorder,
+            scratch,
+            asking: parent.asking.clone(),
+            lineage: Some(lineage),
+            rights: parent.rights.clone(),
             state: Mutex::new(State { choices, models, of_tools: HashMap::new() }),
         }
     }
@@ -124,8 +154,10 @@ impl Shared {
         Site { workspace: &self.workspace, settings }
     }
 
+    /// A child has no mode of its own, so a change of the user's reaches it at once.
     pub(crate) fn choices(&self) -> Choices {
-        self.state().choices.clone()
+        let own = self.state().choices.clone();
+        Choices { mode: self.lineage.as_ref().map_or(own.mode, Lineage::mode), ..own }
     }
 
     pub(crate) fn menu(&self) -> Menu {
@@ -233,7 +265,8 @@ impl Shared {
 
     pub(crate) fn with_policy<T>(&self, judge: impl FnOnce(&Policy) -> T) -> T {
         let mode = self.choices().mode;
-        judge(&self.rights().policy(mode, self.workspace.project()))
+        let is_draft = self.lineages().any(|lineage| lineage.is_draft);
+        judge(&self.rights().policy(mode, self.workspace.project(), is_draft))
     }
 
     /// The verdict on something that no tool asked for.
@@ -245,7 +278,8 @@ impl Shared {
         match always {
             // As a mode, it shows in the editor's picker and can be taken back there.
             Always::AcceptEdits => {
-                self.set_choices(Choices { mode: Mode::AcceptEdits, ..self.choices() })
+                let root = self.root();
+                root.set_choices(Choices { mode: Mode::AcceptEdits, ..root.choices() })
             }
             Always::Grants(grants) => {
                 for error in grants.into_iter().filter_map(|grant| self.rights().grant(grant).err())

@@ -52,6 +52,8 @@ impl Graphs {
         site.workspace.explain_breadth();
         let slot = {
             let mut projects = self.projects.lock().unwrap_or_else(PoisonError::into_inner);
+            // A sub-agent's worktree goes away, and its graph must not stay.
+            projects.retain(|roots, _| roots.iter().any(|root| root.exists()));
             projects.entry(roots.clone()).or_default().clone()
         };
         let cache_dir = Some(self.cache_dir.clone());
