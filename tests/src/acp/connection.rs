@@ -268,7 +268,7 @@ impl State {
             "session/request_permission" if self.allows_everything => {
                 Some(permission::selection(params, "allow_once"))
             }
-            "session/request_permission" => {
+            "session/request_permission" | "elicitation/create" => {
                 self.permissions.push(message.clone());
                 None
             }

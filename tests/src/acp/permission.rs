@@ -1,4 +1,4 @@
-//! A permission request on the user's screen, and the ways to answer it.
+//! A permission request or a form on the user's screen, and the ways to answer it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -75,6 +75,11 @@ impl Permission {
     pub fn choose(self, kind: &str) {
         let selection = selection(&self.params, kind).expect("the option is offered");
         self.answer(Ok(selection));
+    }
+
+    /// Submits an `elicitation/create` form.
+    pub fn fill_in(self, fields: Value) {
+        self.answer(Ok(json!({"action": "accept", "content": fields})));
     }
 
     /// Answers with anything at all.

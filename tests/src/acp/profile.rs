@@ -28,7 +28,12 @@ impl Profile {
         let (name, version, capabilities) = match self {
             Profile::Zed => {
                 let meta = json!({"terminal_output": true, "terminal-auth": true});
-                ("zed", "0.226.4", json!({"fs": fs, "terminal": true, "_meta": meta}))
+                let asks = json!({"form": {}, "url": {}});
+                (
+                    "zed",
+                    "0.226.4",
+                    json!({"fs": fs, "terminal": true, "elicitation": asks, "_meta": meta}),
+                )
             }
             Profile::JetBrains => {
                 ("JetBrains.IntelliJ IDEA", "2026.2", json!({"fs": fs, "terminal": false}))

@@ -111,6 +111,10 @@ impl Referee {
         match method {
             "fs/read_text_file" => file_method("readTextFile"),
             "fs/write_text_file" => file_method("writeTextFile"),
+            "elicitation/create" => ensure(
+                self.capabilities["elicitation"][text(&params["mode"])].is_object(),
+                "the editor did not offer this mode of elicitation",
+            ),
             "session/request_permission" => ensure(
                 calls.open.contains(text(&params["toolCall"]["toolCallId"])),
                 "a permission request names no open tool call",

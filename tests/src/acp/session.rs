@@ -55,7 +55,7 @@ impl Session {
             .send(&json!({"jsonrpc": "2.0", "method": "session/cancel", "params": params}));
     }
 
-    /// Waits for this session's next permission request.
+    /// Waits for this session's next permission request or form.
     #[track_caller]
     pub fn permission(&self) -> Permission {
         self.connection.wait("a permission request", |state| self.take_permission(state))
@@ -140,6 +140,15 @@ impl Session {
     /// The updates of one kind, such as `usage_update`, that the editor has taken in.
     pub fn updates(&self, kind: &str) -> Vec<Value> {
         self.updates_in(&self.connection.state(), kind)
+    }
+
+    /// The plan on show, a line for each entry: `pending: …`.
+    pub fn plan(&self) -> Vec<String> {
+        let latest = self.updates("plan").pop().unwrap_or_default();
+        let line = |entry: &Value| {
+            ["status", "content"].map(|key| entry[key].as_str().unwrap_or_default()).join(": ")
+        };
+        latest["entries"].as_array().into_iter().flatten().map(line).collect()
     }
 
     /// Waits until there is an update of this kind, and returns the latest.

@@ -7,6 +7,8 @@ use agent_client_protocol::v1::schema::{Implementation, InitializeRequest};
 pub(crate) struct Client {
     pub(crate) can_read: bool,
     pub(crate) can_write: bool,
+    pub(crate) can_draw_forms: bool,
+    pub(crate) can_open_pages: bool,
     pub(crate) quirks: Quirks,
 }
 
@@ -25,9 +27,12 @@ pub(crate) struct Quirks {
 impl Client {
     pub(crate) fn new(request: &InitializeRequest) -> Self {
         let files = &request.client_capabilities.fs;
+        let elicitation = request.client_capabilities.elicitation.as_ref();
         Self {
             can_read: files.read_text_file,
             can_write: files.write_text_file,
+            can_draw_forms: elicitation.is_some_and(|modes| modes.form.is_some()),
+            can_open_pages: elicitation.is_some_and(|modes| modes.url.is_some()),
             quirks: request.client_info.as_ref().map(quirks).unwrap_or_default(),
         }
     }

@@ -3,12 +3,12 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use agent_client_protocol::v1::schema::{
-    ConfigOptionUpdate, CurrentModeUpdate, Meta, PermissionOption, PermissionOptionKind,
-    RequestPermissionOutcome, RequestPermissionRequest, RequestPermissionResponse, SessionId,
-    SessionNotification, SessionUpdate,
+    CompleteElicitationNotification, ConfigOptionUpdate, CurrentModeUpdate, ElicitationId, Meta,
+    PermissionOption, PermissionOptionKind, RequestPermissionOutcome, RequestPermissionRequest,
+    RequestPermissionResponse, SessionId, SessionNotification, SessionUpdate,
 };
 use async_trait::async_trait;
-use cowrite_agent::{Answer, Event, Host, Menu, PermissionRequest};
+use cowrite_agent::{Answer, Elicitation, Elicited, Event, Host, Menu, PermissionRequest};
 use cowrite_config::{EditorFiles as FilesSetting, Settings};
 use cowrite_protocol::acp::{META_KEY, PermissionMeta};
 use cowrite_workspace::EditorFiles;
@@ -17,7 +17,7 @@ use cowrite_workspace::link::Link;
 use crate::clients::Client;
 use crate::files::ClientFiles;
 use crate::updates::{self, Drawing};
-use crate::{Connection, menu};
+use crate::{Connection, elicit, menu};
 
 const ALLOW_ONCE: &str = "allow_once";
 const ALLOW_ALWAYS: &str = "allow_always";
@@ -92,6 +92,26 @@ impl Host for SessionHost {
                 tracing::warn!(%error, "the client did not answer a permission request");
                 Answer::Dismissed
             }
+        }
+    }
+
+    async fn elicit(&self, elicitation: Elicitation) -> Elicited {
+        let Some(request) = elicit::request(elicitation, &self.session, self.client) else {
+            return Elicited::Unsupported;
+        };
+        match self.connection.send_request(request).block_task().await {
+            Ok(response) => elicit::outcome(response),
+            Err(error) => {
+                tracing::warn!(%error, "the client did not answer an elicitation");
+                Elicited::Unsupported
+            }
+        }
+    }
+
+    fn end_visit(&self, id: &str) {
+        let ended = CompleteElicitationNotification::new(ElicitationId::new(id));
+        if let Err(error) = self.connection.send_notification(ended) {
+            tracing::debug!(%error, "the client has gone");
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod clients;
 mod diffs;
+mod elicit;
 mod files;
 mod host;
 mod menu;

@@ -5,7 +5,8 @@ use agent_client_protocol::v1::schema::{
     ToolCallLocation, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, UsageUpdate,
 };
 use cowrite_agent::{
-    CallContent, CallStatus, CallSummary, Event, PermissionRequest, ToolKind, fenced,
+    CallContent, CallStatus, CallSummary, Event, PermissionRequest, Task, TaskStatus, ToolKind,
+    fenced,
 };
 
 use crate::clients::Quirks;
@@ -55,6 +56,9 @@ impl Drawing {
                     .content(content.as_deref().map(|content| call_content(content, false)));
                 SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id.to_string(), fields))
             }
+            Event::Tasks(tasks) => {
+                SessionUpdate::Plan(acp::Plan::new(tasks.iter().map(plan_entry).collect()))
+            }
             Event::Usage { tokens, window, total_cost, .. } => {
                 let cost = total_cost.map(|amount| acp::Cost::new(amount, "USD"));
                 SessionUpdate::UsageUpdate(UsageUpdate::new(tokens.context(), *window).cost(cost))
@@ -82,6 +86,15 @@ pub(crate) fn awaiting_permission(request: &PermissionRequest, quirks: Quirks) -
 
 fn chunk(message: u64, content: acp::ContentBlock) -> ContentChunk {
     ContentChunk::new(content).message_id(acp::MessageId::new(format!("message-{message}")))
+}
+
+fn plan_entry(task: &Task) -> acp::PlanEntry {
+    let status = match task.status {
+        TaskStatus::Pending => acp::PlanEntryStatus::Pending,
+        TaskStatus::InProgress => acp::PlanEntryStatus::InProgress,
+        TaskStatus::Completed => acp::PlanEntryStatus::Completed,
+    };
+    acp::PlanEntry::new(&task.content, acp::PlanEntryPriority::Medium, status)
 }
 
 fn kind(kind: ToolKind) -> acp::ToolKind {

@@ -19,6 +19,8 @@ const UNCHANGED: &str = "[Unchanged: the same as the result of your earlier call
 pub(crate) struct Batch {
     /// The user rejected a call without a reason, so the later ones were not run.
     pub(crate) is_rejected: bool,
+    /// A call asked the user something in the chat, so the later ones were not run.
+    pub(crate) awaits_answer: bool,
     /// Of the calls and their results.
     pub(crate) fingerprint: u64,
 }
@@ -38,6 +40,7 @@ pub(crate) async fn run(conversation: &mut Conversation, calls: &[ToolCall], des
         .collect();
 
     let (mut hasher, mut is_rejected) = (DefaultHasher::new(), false);
+    let mut awaits_answer = false;
     for group in groups {
         let mut running = FuturesOrdered::new();
         for (call, arguments, _) in group {
@@ -57,11 +60,12 @@ pub(crate) async fn run(conversation: &mut Conversation, calls: &[ToolCall], des
             conversation.record(Entry::Message(Message::Tool(result)));
             is_rejected |= finished.close().is_err_and(|error| error.cause == Cause::Rejected);
         }
-        if is_rejected || desk.cancelled().is_cancelled() {
+        awaits_answer = desk.take_asked_in_chat();
+        if is_rejected || awaits_answer || desk.cancelled().is_cancelled() {
             break;
         }
     }
-    Batch { is_rejected, fingerprint: hasher.finish() }
+    Batch { is_rejected, awaits_answer, fingerprint: hasher.finish() }
 }
 
 /// Whether the model still has this very result, and a pointer to it would be much shorter.

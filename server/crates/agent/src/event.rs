@@ -10,6 +10,7 @@ use cowrite_providers::Usage;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::plan::Task;
 use crate::prompt::PromptBlock;
 
 /// Pieces of text with the same `message` belong together.
@@ -47,6 +48,8 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         content: Option<Vec<CallContent>>,
     },
+    /// The whole list, which replaces the one before.
+    Tasks(Vec<Task>),
     Usage {
         model: String,
         tokens: Usage,

@@ -128,7 +128,7 @@ impl Gate {
     }
 }
 
-fn rejection(reason: Option<String>) -> ToolError {
+pub(crate) fn rejection(reason: Option<String>) -> ToolError {
     const REJECTED: &str = "The user rejected this, so nothing was done.";
     match reason.filter(|reason| !reason.trim().is_empty()) {
         Some(reason) => ToolError::new(format!("{REJECTED} They said: {reason}")),

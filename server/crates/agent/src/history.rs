@@ -61,6 +61,12 @@ impl History {
             Entry::Turn { messages, .. } => {
                 self.requests.push((messages, std::mem::take(&mut self.prompt)));
             }
+            Entry::Resumed { messages, requests, mode_told } => {
+                messages.into_iter().for_each(|message| self.push(message));
+                self.requests = requests.into_iter().map(|words| (0, words)).collect();
+                self.mode_told = mode_told;
+                self.rebase();
+            }
             Entry::ModeTold(mode) => self.mode_told = Some(mode),
             Entry::Truncate { keep } => {
                 if keep < self.position() {

@@ -9,6 +9,7 @@ use cowrite_workspace::link::Link;
 
 use crate::choices::Menu;
 use crate::event::{CallContent, CallId, CallSummary, Event};
+use crate::question::{Elicitation, Elicited};
 
 #[async_trait]
 pub trait Host: Send + Sync {
@@ -23,6 +24,14 @@ pub trait Host: Send + Sync {
 
     /// Asks about a call that has been announced. A cancel drops this future.
     async fn ask_permission(&self, request: PermissionRequest) -> Answer;
+
+    /// Asks for a form to be filled in, or a page to be visited. A cancel drops this future.
+    async fn elicit(&self, _elicitation: Elicitation) -> Elicited {
+        Elicited::Unattended
+    }
+
+    /// What the user went to a page for is done.
+    fn end_visit(&self, _id: &str) {}
 
     /// The editor's own file methods, if it has them.
     fn files(&self, settings: &Settings) -> Option<Arc<dyn EditorFiles>>;

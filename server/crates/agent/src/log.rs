@@ -60,6 +60,13 @@ pub(crate) enum Entry {
     Rewound {
         turn: usize,
     },
+    /// The model, which had no messages, takes over another session's.
+    Resumed {
+        messages: Vec<Message>,
+        /// The user's own words among them.
+        requests: Vec<String>,
+        mode_told: Option<Mode>,
+    },
     /// The model has seen a file's text.
     Seen(Sighting),
     Journal(Step),
@@ -196,6 +203,14 @@ pub(crate) fn peek(path: &Path) -> Result<(Header, Option<String>), AgentError> 
         }
     });
     Ok((header, title))
+}
+
+/// A log's readable entries, without its lock.
+pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>, AgentError> {
+    let mut reader = BufReader::new(File::open(path).map_err(storage(path))?);
+    read_header(&mut reader, path)?;
+    let lines = reader.split(b'\n').collect::<Result<Vec<_>, _>>().map_err(storage(path))?;
+    Ok(lines.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect())
 }
 
 /// Also gives the header's length in bytes.

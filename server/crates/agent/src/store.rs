@@ -85,6 +85,10 @@ impl Store {
         Log::claim(self.path(id))
     }
 
+    pub(crate) fn read(&self, id: SessionId) -> Result<Vec<log::Entry>, AgentError> {
+        log::entries(&self.path(id))
+    }
+
     pub(crate) fn delete(&self, id: SessionId) -> Result<(), AgentError> {
         match self.claim(id) {
             Err(AgentError::UnknownSession(_)) => Ok(()),

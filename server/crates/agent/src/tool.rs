@@ -75,6 +75,19 @@ impl Deref for ToolContext {
 }
 
 impl ToolContext {
+    /// A call that touches only the session and its user. A cancel drops `exchange`.
+    pub(crate) fn converse(
+        &self,
+        exchange: impl Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    ) -> Prepared {
+        let cancel = self.cancelled().clone();
+        let running = async move {
+            let outcome = cancel.run_until_cancelled(exchange).await;
+            outcome.unwrap_or_else(|| Err(ToolError::new("Cancelled by the user.")))
+        };
+        Prepared(Stage::Pending(Effect::Use, Box::new(|_| Box::pin(running))))
+    }
+
     /// Records that the call's result shows the model this text of a file, or a part of it.
     pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
         self.gate.session.recorder.note_seen(path, text);

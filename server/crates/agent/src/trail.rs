@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::event::{CallId, CallStatus, Event};
 use crate::ledger::Ledger;
 use crate::log::Entry;
+use crate::plan::Task;
 
 /// How a file's text relates to what the model has seen of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,7 @@ pub(crate) struct TurnStart {
     pub(crate) title: String,
     pub(crate) messages: usize,
     pub(crate) state: StateId,
+    pub(crate) tasks: Vec<Task>,
     sightings: usize,
 }
 
@@ -44,6 +46,7 @@ pub(crate) struct Trail {
     /// Counts rewound turns too, so that it never repeats.
     pub(crate) turn_number: u64,
     pub(crate) ledger: Ledger,
+    pub(crate) tasks: Vec<Task>,
     /// Calls that the user sees as unfinished.
     pub(crate) open_calls: Vec<CallId>,
     sightings: Vec<Sighting>,
@@ -60,6 +63,7 @@ impl Trail {
                     title: title.clone(),
                     messages: *messages,
                     state: self.journal.head(),
+                    tasks: self.tasks.clone(),
                     sightings: self.sightings.len(),
                 });
             }
@@ -75,6 +79,7 @@ impl Trail {
                 status: CallStatus::Completed | CallStatus::Failed,
                 ..
             }) => self.open_calls.retain(|open| open != id),
+            Entry::Event(Event::Tasks(tasks)) => self.tasks.clone_from(tasks),
             Entry::Event(event) => self.ledger.apply(event),
             _ => {}
         }

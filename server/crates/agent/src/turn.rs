@@ -78,6 +78,9 @@ pub(crate) async fn run(
         if cancel.is_cancelled() {
             return Ok(Stop::Cancelled);
         }
+        if batch.awaits_answer {
+            return Ok(Stop::Done);
+        }
         if batch.is_rejected {
             conversation.notice("Stopped. Tell me why, or what to do instead.");
             return Ok(Stop::Done);

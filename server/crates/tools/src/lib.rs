@@ -5,6 +5,7 @@
 
 mod apply_patch;
 mod applying;
+mod ask_user;
 mod briefing;
 mod describing;
 mod edit_file;
@@ -18,6 +19,7 @@ mod instructions;
 mod list_dir;
 mod locate;
 mod memory;
+mod present_plan;
 mod process;
 mod prompts;
 mod read_file;
@@ -25,6 +27,7 @@ mod replace;
 mod saved;
 mod searching;
 mod spawn_agent;
+mod tasks;
 mod web_search;
 mod write_file;
 
@@ -50,6 +53,9 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(RenameSymbol(graphs.clone())),
         Arc::new(exec::Exec),
         Arc::new(process::Process),
+        Arc::new(tasks::Tasks),
+        Arc::new(present_plan::PresentPlan),
+        Arc::new(ask_user::AskUser),
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
         Arc::new(memory::Memory),
@@ -61,6 +67,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             Arc::new(briefing::Briefing(graphs.clone())),
             Arc::new(instructions::Instructions),
             Arc::new(memory::Memory),
+            Arc::new(tasks::Tasks),
             Arc::new(GraphAdvisor(graphs)),
             Arc::new(spawn_agent::SpawnAgent),
         ],

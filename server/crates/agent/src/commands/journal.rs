@@ -160,6 +160,7 @@ async fn rewind(conversation: &mut Conversation, number: &str) -> Result<String,
     let files = travel(conversation, start.state, Step::Moved(start.state)).await?;
     conversation.record(Entry::Truncate { keep: start.messages });
     conversation.record(Entry::Rewound { turn: index });
+    conversation.shared.set_tasks(start.tasks.clone());
     Ok(format!(
         "Back to before \"{}\": the model has forgotten it and all that followed, and its edits are \
          taken back in {}. {NOT_COVERED}",

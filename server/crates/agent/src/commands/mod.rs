@@ -1,9 +1,12 @@
 //! Slash commands: prompts that Cowrite answers itself, or makes a longer prompt of.
 
 mod choose;
+mod config;
+mod export;
 mod journal;
 mod permissions;
 mod retry;
+mod sessions;
 mod sign_in;
 mod status;
 mod usage;
@@ -72,6 +75,10 @@ const COMMANDS: &[Command] = &[
     choose::MODE,
     choose::EFFORT,
     status::STATUS,
+    config::CONFIG,
+    sessions::CLEAR,
+    sessions::RESUME,
+    export::EXPORT,
     usage::CONTEXT,
     usage::COST,
     journal::DIFF,
