@@ -38,6 +38,7 @@ mod network;
 mod ollama;
 mod openai;
 mod options;
+mod outside;
 mod patches;
 mod permissions;
 mod planning;

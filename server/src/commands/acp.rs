@@ -24,9 +24,9 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let dirs = Dirs::discover()?;
     let tools = cowrite_tools::builtin(dirs.cache());
     let agent = if arguments.scripted {
-        Agent::new(dirs, tools, |_| Arc::new(ScriptedModels))
+        Agent::new(dirs, tools, cowrite_acp::dial, |_| Arc::new(ScriptedModels))
     } else {
-        Agent::new(dirs, tools, |settings| Arc::new(Providers::new(settings)))
+        Agent::new(dirs, tools, cowrite_acp::dial, |settings| Arc::new(Providers::new(settings)))
     };
     Ok(super::serve(cowrite_acp::serve(agent, super::link_folder(), stdin(), stdout()))??)
 }

@@ -21,7 +21,10 @@ pub(super) const WIRE: Wire = Wire {
 };
 
 fn read(request: &mut Request, issued: &Issued) -> Checked {
-    let body = request.body.clone();
+    let mut body = request.body.clone();
+    if vendor(request) == "codex" {
+        body = within_our_subset(&body);
+    }
     let own_fields = match vendor(request) {
         "chatgpt" => "instructions include prompt_cache_key",
         "perplexity" => "instructions max_output_tokens",
@@ -64,6 +67,17 @@ fn read(request: &mut Request, issued: &Issued) -> Checked {
         }
     }
     Ok(())
+}
+
+/// Codex uses parts of the API that Cowrite must not, so they are left unchecked on its own route.
+fn within_our_subset(body: &Value) -> Value {
+    let items = |key: &str| body[key].as_array().into_iter().flatten().cloned();
+    let tools: Vec<_> = items("tools").filter(|tool| tool["type"] == "function").collect();
+    let mut input: Vec<_> = items("input").filter(|item| item["role"] != "developer").collect();
+    for item in input.iter_mut().filter(|item| item["role"] == "assistant") {
+        item["id"] = "msg".into();
+    }
+    json!({"model": body["model"], "stream": true, "store": false, "tools": tools, "input": input})
 }
 
 /// Gives the namespace that the functions are in, or null.
@@ -221,7 +235,10 @@ fn render(reply: &Reply, request: &Request, issued: &mut Issued) -> Vec<Frame> {
         }
 
         let index = output.len();
-        let added = without(&item, &["summary", "content", "arguments", "encrypted_content"]);
+        let mut added = without(&item, &["summary", "content", "arguments", "encrypted_content"]);
+        if item["type"] == "message" {
+            added["content"] = json!([]);
+        }
         frames.push(event("output_item.added", json!({"output_index": index, "item": added})));
         frames.extend(fragments(streamed).into_iter().map(|piece| {
             event(delta, json!({"output_index": index, "item_id": item["id"], "delta": piece}))
@@ -252,12 +269,14 @@ fn ending(reply: &Reply, output: Vec<Value>) -> Option<Frame> {
         }
         Ending::Cut | Ending::Unfinished => return None,
     };
+    response["id"] = "resp_1".into();
     response["status"] = status.into();
     response["output"] = output.into();
     response["usage"] = json!({
         "input_tokens": reply.input_tokens + reply.cached_tokens,
         "input_tokens_details": {"cached_tokens": reply.cached_tokens},
         "output_tokens": reply.output_tokens,
+        "total_tokens": reply.input_tokens + reply.cached_tokens + reply.output_tokens,
     });
     Some(event(status, json!({"response": response})))
 }

@@ -6,6 +6,7 @@ mod elicit;
 mod files;
 mod host;
 mod menu;
+mod outside;
 mod prompt;
 mod server;
 mod sign_in;
@@ -20,6 +21,7 @@ use agent_client_protocol::v1::schema::CancelNotification;
 use agent_client_protocol::{UntypedMessage, on_receive_notification, on_receive_request};
 use cowrite_agent::Agent;
 
+pub use crate::outside::dial;
 use crate::server::Server;
 pub use crate::sign_in::LOGIN_FLAG;
 

@@ -12,6 +12,7 @@ use crate::commands::Commands;
 use crate::error::AgentError;
 use crate::host::Host;
 use crate::log::Contents;
+use crate::outside::Dial;
 use crate::session::{Session, Start};
 use crate::store::{SessionId, SessionPage, SessionSummary, Store};
 use crate::tool::{SlashCommand, Tool, ToolError};
@@ -22,6 +23,7 @@ pub struct Agent {
     pub(crate) dirs: Dirs,
     store: Store,
     connect: Connect,
+    pub(crate) dial: Dial,
     tools: Vec<Arc<dyn Tool>>,
     specs: Vec<ToolSpec>,
     pub(crate) advisors: Vec<Arc<dyn Advisor>>,
@@ -47,11 +49,21 @@ impl Agent {
     pub fn new(
         dirs: Dirs,
         Toolbox { tools, advisors, commands }: Toolbox,
+        dial: Dial,
         connect: impl Fn(&Settings) -> Arc<dyn Models> + Send + Sync + 'static,
     ) -> Arc<Self> {
         let store = Store::new(dirs.sessions());
         let specs = tools.iter().map(|tool| tool.spec()).collect();
-        Arc::new(Self { dirs, store, connect: Box::new(connect), tools, specs, advisors, commands })
+        Arc::new(Self {
+            dirs,
+            store,
+            connect: Box::new(connect),
+            dial,
+            tools,
+            specs,
+            advisors,
+            commands,
+        })
     }
 
     pub fn create(

@@ -18,6 +18,9 @@ pub enum AgentError {
     /// The request itself is at fault.
     #[error("{0}")]
     Invalid(String),
+    /// Another agent could not take the turn.
+    #[error("{0}")]
+    Outside(String),
     #[error("Cannot work in {}: {source}. Open a folder that exists.", path.display())]
     Folder { path: PathBuf, source: io::Error },
     #[error("There is no session {0}. Pick one from the history, or start a new one.")]

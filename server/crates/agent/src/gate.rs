@@ -81,6 +81,14 @@ impl Gate {
         Ok(Approval { confinement })
     }
 
+    /// For a change that has already passed, when another agent described it. Only a refusal holds.
+    pub(crate) fn pass_allowed(&self, effect: &Effect) -> Result<Approval, ToolError> {
+        match self.judge(effect) {
+            Verdict::Refuse(reason) => Err(ToolError::new(reason)),
+            _ => Ok(Approval { confinement: None }),
+        }
+    }
+
     pub(crate) async fn ask(&self, effect: &Effect, question: Question) -> Result<(), ToolError> {
         let _one_at_a_time = self.session.asking.lock().await;
         let Question { why, implied, always } = question;

@@ -10,7 +10,7 @@ use crate::error::AgentError;
 use crate::limits::Meter;
 use crate::log::Entry;
 use crate::session::Conversation;
-use crate::{batch, budget, preamble};
+use crate::{batch, budget, outside, preamble};
 
 /// Why a turn ended. A failure is an error instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,9 @@ pub(crate) async fn run(
     mut news: Vec<Part>,
     cancel: &CancellationToken,
 ) -> Result<Stop, AgentError> {
+    if let Some(name) = outside::chosen(&conversation.shared) {
+        return outside::run(&name, conversation, news, cancel).await;
+    }
     let desk = Desk::new(&conversation.shared, cancel);
     let mut meter = Meter::start(&desk);
     loop {

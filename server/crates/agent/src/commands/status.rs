@@ -23,6 +23,9 @@ async fn status(shared: &Shared) -> Result<String, AgentError> {
         format!("- Mode: `{}`, effort: `{}`", choices.mode.id(), choices.effort.id()),
     ];
     match lineup {
+        Err(_) if crate::outside::chosen(shared).is_some() => {
+            lines.push("- This is another agent, which keeps its own context and quota".into());
+        }
         Err(error) => lines.push(format!("- Not ready: {error}")),
         Ok(lineup) => {
             lines.push(format!("- Context window: {} tokens", lineup.chosen.context_window()));

@@ -22,6 +22,7 @@ use crate::event::Event;
 use crate::fallback::Lineup;
 use crate::grant::Always;
 use crate::log::Entry;
+use crate::outside;
 use crate::policy::{Policy, Verdict};
 use crate::recorder::Recorder;
 use crate::rights::{Rights, withholds};
@@ -166,8 +167,9 @@ impl Shared {
             .into_iter()
             .filter(|&mode| withholds(mode, &settings, project).is_none())
             .collect();
+        let agents = outside::choices(self);
         let state = self.state();
-        let mut models = state.models.choices();
+        let mut models = [state.models.choices(), agents].concat();
         if let Some(id) = &state.choices.model
             && !models.iter().any(|model| model.id == *id)
         {
@@ -185,6 +187,9 @@ impl Shared {
                 None => choices.mode = mode,
             },
             Choice::Effort(effort) => choices.effort = effort,
+            Choice::Model(id) if outside::is_usable(&id, self)? => {
+                choices.model = Some(id);
+            }
             Choice::Model(id) => {
                 // A missing key can be mended after choosing, and the next prompt says how.
                 match self.open(Some(&id))? {
@@ -208,7 +213,8 @@ impl Shared {
 
     pub(crate) async fn discover_models(&self) {
         let models = self.state().models.clone();
-        if models.discover().await && !self.adopt_default_model() {
+        let (has_agents, has_models) = tokio::join!(outside::discover(self), models.discover());
+        if (has_agents || has_models) && !self.adopt_default_model() {
             self.recorder.host.offer(&self.menu());
         }
     }
@@ -225,6 +231,11 @@ impl Shared {
 
     /// The chosen model and its fallbacks.
     pub(crate) async fn lineup(&self) -> Result<Lineup, AgentError> {
+        if let Some(name) = outside::chosen(self) {
+            return Err(AgentError::Invalid(format!(
+                "`agent/{name}` keeps its own context and quota. Choose a model for this."
+            )));
+        }
         if self.choices().model.is_none() {
             self.reload_models()?;
             self.adopt_default_model();

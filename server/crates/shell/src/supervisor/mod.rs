@@ -22,6 +22,7 @@ mod windows;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::{env, process, thread};
 
@@ -30,12 +31,16 @@ use unix as platform;
 #[cfg(windows)]
 use windows as platform;
 
+use crate::environment::Environment;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Supervises a program that gets no input.
     Piped,
     /// Supervises a program on a new terminal.
     Terminal,
+    /// Supervises a program that speaks a protocol: it gets stdin, and its errors go to stderr.
+    Server,
     /// Takes stdin as the controlling terminal, and becomes the program. This step runs inside the
     /// sandbox, so that Ctrl-C reaches the program and not the sandbox around it.
     Attach,
@@ -54,6 +59,18 @@ pub fn supervise(role: Role, program: &OsString, arguments: &[OsString]) -> ! {
     process::exit(1)
 }
 
+/// A program to talk to over piped standard streams. Closing its stdin ends its whole tree.
+pub fn server_command(
+    program: &str,
+    environment: &Environment,
+) -> io::Result<tokio::process::Command> {
+    let argv = prefix(Role::Server)?;
+    let mut command = tokio::process::Command::new(&argv[0]);
+    command.args(&argv[1..]).arg(program).env_clear().envs(environment.variables());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    Ok(command)
+}
+
 enum Exit {
     Code(i32),
     Otherwise(String),
@@ -64,6 +81,7 @@ pub(crate) fn prefix(role: Role) -> io::Result<Vec<OsString>> {
     let flags: &[&str] = match role {
         Role::Piped => &["--"],
         Role::Terminal => &["--terminal", "--"],
+        Role::Server => &["--server", "--"],
         Role::Attach => &["--attach", "--"],
     };
     let start = [own_program(role)?.into(), "supervise".into()];

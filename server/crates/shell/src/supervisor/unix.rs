@@ -30,6 +30,11 @@ pub(super) fn run(role: Role, mut command: Command) -> io::Result<Exit> {
         let terminal = Terminal::open(&mut command)?;
         watch_agent(terminal.keyboard()?, on_end)?;
         Some(terminal)
+    } else if role == Role::Server {
+        let (input, feed) = io::pipe()?;
+        command.stdin(input).process_group(0);
+        watch_agent(feed, on_end)?;
+        None
     } else {
         let output = io::stdout().as_fd().try_clone_to_owned()?;
         // In a group of its own, the command's `kill 0` spares the supervisor.

@@ -8,7 +8,8 @@ use super::{Exit, Role, watch_agent};
 
 pub(super) fn run(role: Role, mut command: Command) -> io::Result<Exit> {
     let input = if role == Role::Piped { Stdio::null() } else { Stdio::piped() };
-    let mut child = command.stdin(input).stderr(io::stdout()).spawn()?;
+    let errors = if role == Role::Server { Stdio::inherit() } else { io::stdout().into() };
+    let mut child = command.stdin(input).stderr(errors).spawn()?;
     let root = child.id().to_string();
     let end_tree = move || {
         let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &root]).output();
