@@ -120,7 +120,8 @@ pub(crate) async fn run_for_user(
 ) {
     let intro = Part::text(format!("<note>The user ran {name} with {arguments}, and got:</note>"));
     let finished = Call::announce(desk, name, Ok(arguments)).perform().await;
-    if !finished.is_error() {
+    // A command that failed is what the user will ask about next.
+    if !finished.is_error() || matches!(finished.effect.as_deref(), Some(Effect::Command { .. })) {
         let parts = [vec![intro], finished.parts()].concat();
         conversation.record(Entry::Message(Message::User { parts }));
     }

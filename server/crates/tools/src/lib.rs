@@ -24,10 +24,12 @@ mod process;
 mod prompts;
 mod read_file;
 mod replace;
+mod review;
 mod saved;
 mod searching;
 mod spawn_agent;
 mod tasks;
+mod verify;
 mod web_search;
 mod write_file;
 
@@ -56,6 +58,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(tasks::Tasks),
         Arc::new(present_plan::PresentPlan),
         Arc::new(ask_user::AskUser),
+        Arc::new(verify::Verify),
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
         Arc::new(memory::Memory),
@@ -68,12 +71,14 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             Arc::new(instructions::Instructions),
             Arc::new(memory::Memory),
             Arc::new(tasks::Tasks),
-            Arc::new(GraphAdvisor(graphs)),
+            Arc::new(GraphAdvisor(graphs.clone())),
             Arc::new(spawn_agent::SpawnAgent),
+            Arc::new(verify::SelfCheck),
         ],
         commands: vec![
             Arc::new(instructions::Instructions),
             Arc::new(memory::Memory),
+            Arc::new(review::Review(graphs)),
             // Last, so that no file takes the name of a feature's command.
             Arc::new(prompts::Prompts),
         ],

@@ -21,6 +21,12 @@ pub struct Kept {
     pub(super) bytes: u64,
 }
 
+impl Kept {
+    pub fn first_part(&self) -> PathBuf {
+        part(&self.folder, 1)
+    }
+}
+
 impl fmt::Display for Kept {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (folder, last) = (self.folder.display(), self.parts);

@@ -231,6 +231,11 @@ impl Job {
         Excerpt { text, kept: state.kept.clone().filter(|_| !is_whole) }
     }
 
+    /// Where the output is stored, if it is long.
+    pub fn kept(&self) -> Option<Kept> {
+        self.shared.state().kept.clone()
+    }
+
     pub fn footprint(&self) -> Footprint {
         self.shared.footprint.clone()
     }

@@ -3,6 +3,7 @@
 mod cards;
 mod check;
 mod graphs;
+mod impact;
 mod query;
 mod rename;
 
@@ -13,6 +14,7 @@ use cowrite_agent::{Advisor, Desk, Site, Warning};
 use cowrite_workspace::{Change, WorkspacePath};
 
 pub(crate) use graphs::Graphs;
+pub(crate) use impact::{Touched, impact};
 pub(crate) use query::GraphQuery;
 pub(crate) use rename::RenameSymbol;
 
