@@ -3,6 +3,7 @@
 //! Each setting is of one of three kinds: it restricts the agent and holds at once, it waits for
 //! trust, or it is the user's alone and is ignored with a warning.
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::mem::take;
 use std::path::Path;
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::layer::{self, Layer};
 use crate::trust::{self, Proposal, TrustFile};
-use crate::{ConfigError, Dirs, Settings, ToolRule};
+use crate::{ConfigError, Dirs, ServerSettings, ServerSource, Settings, ToolRule, mcp};
 
 /// Lays the project's restrictions over `settings`, and gives what trust would add to them.
 pub(crate) fn apply(
@@ -24,14 +25,21 @@ pub(crate) fn apply(
     let layer = if path == settings.user_file { None } else { Layer::read(&path)? };
     let mut effects = Effects::default();
     let project = layer.as_ref().map(|layer| restrict(settings, layer)).transpose()?;
-    let mcp = layer::read_text(&root.join(".mcp.json")).ok().flatten();
+    let mcp_path = root.join(".mcp.json");
+    let mcp = layer::read_text(&mcp_path).unwrap_or_else(|error| {
+        settings.warnings.push(error.to_string());
+        None
+    });
+    let listed = mcp.as_deref().unwrap_or_default();
+    let listed = mcp::servers_of(listed, &mcp_path, &ServerSource::Project, &mut settings.warnings);
     let mut trusted = settings.clone();
     if let Some((layer, project)) = layer.as_ref().zip(project) {
         widen(&mut trusted, project, layer, &mut effects);
     }
+    let servers = add_servers(&mut trusted, listed);
     Ok(Proposal {
         effects: effects.0,
-        servers: mcp.as_deref().map(servers).unwrap_or_default(),
+        servers,
         settings: trusted,
         file: TrustFile::of(dirs, root),
         digest: trust::digest([layer.as_ref().map(Layer::text), mcp.as_deref()]),
@@ -53,6 +61,10 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         limits,
         verify,
         agents,
+        mcp,
+        mcp_registry,
+        hooks,
+        skills,
         lsp,
         mut commands,
         editor,
@@ -61,6 +73,7 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         mut sandbox,
         mut web,
         allow_unrestricted,
+        plugins: _,
         warnings,
         user_file: _,
         dirs: _,
@@ -72,13 +85,15 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
     settings.mode = mode.filter(|_| !widens).or(settings.mode);
     settings.commands.ask.append(&mut commands.ask);
     settings.commands.deny.append(&mut commands.deny);
+    settings.skills.disabled.extend(skills.disabled);
     settings.graph.exclude.extend(graph.exclude);
     for (tool, &rule) in tools.iter().filter(|(_, rule)| **rule != ToolRule::Allow) {
         let current = settings.tools.entry(tool.clone()).or_insert(rule);
         *current = rule.max(*current);
     }
 
-    let mut waiting = Settings { model, fallback, verify, lsp, tools, ..Settings::default() };
+    let mut waiting =
+        Settings { model, fallback, verify, mcp, hooks, lsp, tools, ..Settings::default() };
     waiting.commands.allow = take(&mut commands.allow);
     waiting.sandbox.loopback = take(&mut sandbox.loopback);
     waiting.sandbox.hosts = take(&mut sandbox.hosts);
@@ -100,6 +115,7 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         ("prompt", prompt != Default::default()),
         ("limits", limits != Default::default()),
         ("agents", !agents.is_empty()),
+        ("mcp_registry", mcp_registry.is_some()),
         ("allow_unrestricted", allow_unrestricted),
         ("editor", editor != Default::default()),
     ];
@@ -150,6 +166,11 @@ fn widen(settings: &mut Settings, project: Settings, layer: &Layer, effects: &mu
         effects.show("verify.rounds", theirs.rounds);
         ours.rounds = theirs.rounds;
     }
+    effects.0.extend(add_servers(settings, project.mcp).iter().map(|line| format!("mcp.{line}")));
+    for (point, hooks) in project.hooks {
+        hooks.iter().for_each(|hook| effects.show(&format!("hooks.{}", point.id()), &hook.command));
+        settings.hooks.entry(point).or_default().extend(hooks);
+    }
     for (tool, rule) in project.tools {
         // The user's own `ask` or `deny` stands.
         if rule == ToolRule::Allow && !settings.tools.contains_key(&tool) {
@@ -167,6 +188,19 @@ fn widen(settings: &mut Settings, project: Settings, layer: &Layer, effects: &mu
     settings.lsp = serde_json::from_value(features).unwrap_or(settings.lsp);
 }
 
+/// Gives a line for each server that it adds. An earlier one keeps its name, so that a project
+/// cannot take over what the user has allowed or disabled under it.
+fn add_servers(settings: &mut Settings, servers: BTreeMap<String, ServerSettings>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, server) in servers {
+        if !settings.mcp.contains_key(&name) {
+            lines.push(format!("{} = {}", name.escape_debug(), server.description()));
+            settings.mcp.insert(name, ServerSettings { source: ServerSource::Project, ..server });
+        }
+    }
+    lines
+}
+
 /// Values are shown as `Debug`, which escapes whatever could redraw a terminal or fake a line.
 #[derive(Default)]
 struct Effects(Vec<String>);
@@ -182,20 +216,4 @@ impl Effects {
             list.extend(more);
         }
     }
-}
-
-/// Each server of an `.mcp.json` with what it runs or reaches. Variables and headers appear by
-/// name only, since their values are often credentials.
-fn servers(text: &str) -> Vec<String> {
-    let file = serde_json::from_str::<Value>(text).unwrap_or_default();
-    let line = |(name, server): (&String, &Value)| {
-        let arguments = server["args"].as_array().into_iter().flatten();
-        let words = [&server["command"], &server["url"]].into_iter().chain(arguments);
-        let words: Vec<_> = words.filter_map(Value::as_str).collect();
-        let tables = ["env", "headers"].into_iter().filter_map(|table| server[table].as_object());
-        let names: Vec<_> = tables.flat_map(|table| table.keys()).collect();
-        let setting = if names.is_empty() { String::new() } else { format!(", setting {names:?}") };
-        format!("{} = {words:?}{setting}", name.escape_debug())
-    };
-    file["mcpServers"].as_object().into_iter().flatten().map(line).collect()
 }

@@ -10,10 +10,10 @@ use serde::Deserialize;
 use crate::layer::Layer;
 use crate::lsp::LspSettings;
 use crate::{
-    AgentSettings, CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings,
+    AgentSettings, CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Hooks,
     LimitSettings, LocalSettings, Mode, PromptSettings, Proposal, ProviderSettings, RetrySettings,
-    SandboxSettings, SignInSettings, Standing, ToolRule, VerifySettings, WebSettings, project,
-    providers, split_model_id,
+    SandboxSettings, ServerSettings, SignInSettings, SkillSettings, Standing, ToolRule,
+    VerifySettings, WebSettings, project, providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -35,6 +35,12 @@ pub struct Settings {
     pub limits: LimitSettings,
     pub verify: VerifySettings,
     pub agents: BTreeMap<String, AgentSettings>,
+    pub mcp: BTreeMap<String, ServerSettings>,
+    /// Where `cowrite mcp search` looks, in place of the official registry.
+    #[serde(deserialize_with = "providers::http_url")]
+    pub mcp_registry: Option<url::Url>,
+    pub hooks: Hooks,
+    pub skills: SkillSettings,
     pub lsp: LspSettings,
     pub commands: CommandSettings,
     pub editor: EditorSettings,
@@ -44,6 +50,9 @@ pub struct Settings {
     pub web: WebSettings,
     /// Offers the `unrestricted` mode.
     pub allow_unrestricted: bool,
+    /// The folders of the installed plugins.
+    #[serde(skip)]
+    pub plugins: Vec<PathBuf>,
     /// Sentences for the user, each with its file and line.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -70,7 +79,7 @@ impl Settings {
     ) -> Result<Self, ConfigError> {
         let mut settings = Self::of_user(dirs)?;
         match project_root.map(|root| project::apply(&mut settings, dirs, root)) {
-            Some(Ok(proposal)) if !proposal.effects.is_empty() => settings.consider(proposal),
+            Some(Ok(proposal)) if !proposal.is_empty() => settings.consider(proposal),
             // Otherwise a project could keep its user from opening a session to mend it.
             Some(Err(error)) => settings.warnings.push(format!(
                 "{error} Until then the whole file is ignored, its restrictions too."

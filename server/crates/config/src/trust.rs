@@ -73,6 +73,10 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    pub fn is_empty(&self) -> bool {
+        self.effects.is_empty() && self.servers.is_empty()
+    }
+
     /// By the record as it is now.
     pub fn standing(&self) -> Result<Standing, TrustError> {
         Ok(match self.file.digest()? {
@@ -89,10 +93,7 @@ impl Proposal {
 
     /// All that accepting it agrees to, as plain text.
     pub fn description(&self) -> String {
-        let sections = [
-            (".cowrite/config.toml:", &self.effects),
-            (".mcp.json (this version starts none of these):", &self.servers),
-        ];
+        let sections = [(".cowrite/config.toml:", &self.effects), (".mcp.json:", &self.servers)];
         let sections = sections.into_iter().filter(|(_, lines)| !lines.is_empty());
         let sections = sections.map(|(title, lines)| format!("{title}\n  {}", lines.join("\n  ")));
         sections.collect::<Vec<_>>().join("\n")
