@@ -1,0 +1,94 @@
+//! A server at an address, and rmcp's streamable HTTP transport to it. Its headers go to no
+//! other origin.
+
+use cowrite_config::ServerSettings;
+use cowrite_net::{Route, client_builder, root_cause};
+use reqwest::Client;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::redirect::Policy;
+use rmcp::transport::streamable_http_client::{
+    StreamableHttpClientTransportConfig, StreamableHttpError,
+};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
+use url::Url;
+
+use super::{LARGEST_MESSAGE, Link, NOT_JSON, TOO_LARGE, Trouble};
+
+const MOST_REDIRECTS: usize = 5;
+
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    pub(super) url: Url,
+    /// Sends the server's headers with each request.
+    pub(super) client: Client,
+}
+
+impl Endpoint {
+    pub(crate) async fn new(url: &str, settings: &ServerSettings) -> Result<Self, Trouble> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| Trouble::new("its `url` is not an http or https address"))?;
+        let mut headers = HeaderMap::new();
+        for (name, value) in &settings.headers {
+            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+            let (name, mut value) = header.ok_or_else(|| {
+                Trouble::new(format!("its header {name:?} has a character that HTTP forbids"))
+            })?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+        let origin = url.origin();
+        let redirects = Policy::custom(move |attempt| {
+            match attempt.url().origin() == origin && attempt.previous().len() <= MOST_REDIRECTS {
+                true => attempt.follow(),
+                false => {
+                    attempt.error("it redirects elsewhere. Give the final address as its `url`")
+                }
+            }
+        });
+        let build = move || {
+            let builder = client_builder().default_headers(headers).redirect(redirects);
+            let client = Route::default().client(builder, &url);
+            Ok(Self { client: client.map_err(|bad| Trouble::new(bad.problem))?, url })
+        };
+        tokio::task::spawn_blocking(build).await.map_err(|error| Trouble::new(error.to_string()))?
+    }
+
+    pub(crate) fn streamable(&self) -> StreamableHttpClientTransport<Client> {
+        let config = StreamableHttpClientTransportConfig::with_uri(self.url.as_str())
+            .max_sse_event_size(LARGEST_MESSAGE)
+            .max_json_response_size(LARGEST_MESSAGE);
+        StreamableHttpClientTransport::with_client(self.client.clone(), config)
+    }
+}
+
+pub(super) fn unreachable(error: reqwest::Error) -> Trouble {
+    Trouble::new(format!("the connection to it failed: {}", root_cause(error)))
+}
+
+/// Puts a failure to send in words, and marks the link as lost unless only that request failed.
+pub(crate) async fn diagnose(error: DynamicTransportError, link: &Link) -> Trouble {
+    let Ok(error) = error.error.downcast::<StreamableHttpError<reqwest::Error>>() else {
+        return link.closed().await;
+    };
+    match *error {
+        StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_) => {
+            link.lose(Trouble::Unauthorised)
+        }
+        StreamableHttpError::UnexpectedServerResponse(words) if words.starts_with("HTTP 401") => {
+            link.lose(Trouble::Unauthorised)
+        }
+        StreamableHttpError::Client(error) => link.lose(unreachable(error)),
+        StreamableHttpError::ResponseBodyTooLarge { .. } => Trouble::new(TOO_LARGE),
+        StreamableHttpError::Deserialize(_) => Trouble::new(NOT_JSON),
+        StreamableHttpError::HttpStatus(error) => {
+            Trouble::new(format!("it answered with HTTP {}. Try again later", error.status))
+        }
+        StreamableHttpError::UnexpectedServerResponse(words) => {
+            link.quote("its answer is not valid MCP", &words)
+        }
+        StreamableHttpError::UnexpectedContentType(_) => {
+            Trouble::new("its answer is not MCP. Check its `url`")
+        }
+        other => link.lose(link.quote("the connection to it broke", &other.to_string())),
+    }
+}
