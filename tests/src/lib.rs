@@ -6,6 +6,7 @@ pub mod authorisation;
 pub mod bench;
 pub mod editors;
 pub mod lsp;
+pub mod mcp;
 pub mod memory;
 pub mod model;
 mod world;

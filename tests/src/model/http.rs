@@ -6,19 +6,19 @@ use std::net::TcpStream;
 
 use super::reply::{Header, Plain};
 
-pub(super) struct Incoming {
-    pub(super) method: String,
+pub(crate) struct Incoming {
+    pub(crate) method: String,
     /// Without the query.
-    pub(super) path: String,
-    pub(super) query: String,
-    pub(super) headers: BTreeMap<String, String>,
-    pub(super) body: Vec<u8>,
+    pub(crate) path: String,
+    pub(crate) query: String,
+    pub(crate) headers: BTreeMap<String, String>,
+    pub(crate) body: Vec<u8>,
 }
 
-pub(super) struct Connection(pub(super) TcpStream);
+pub(crate) struct Connection(pub(crate) TcpStream);
 
 impl Connection {
-    pub(super) fn read(&self) -> io::Result<Incoming> {
+    pub(crate) fn read(&self) -> io::Result<Incoming> {
         let mut reader = BufReader::new(&self.0);
         let mut lines = reader.by_ref().lines();
         let first = lines.next().ok_or(ErrorKind::UnexpectedEof)??;
@@ -38,13 +38,13 @@ impl Connection {
         Ok(Incoming { method, path, query, headers, body })
     }
 
-    pub(super) fn send_plain(&self, Plain { status, headers, body }: &Plain) -> io::Result<()> {
+    pub(crate) fn send_plain(&self, Plain { status, headers, body }: &Plain) -> io::Result<()> {
         let headers = header_lines(headers);
         let head = format!("HTTP/1.1 {status} Scripted\r\nconnection: close\r\n{headers}");
         self.send(format!("{head}content-length: {}\r\n\r\n{body}", body.len()).as_bytes())
     }
 
-    pub(super) fn start_stream(&self, content_type: &str, headers: &[Header]) -> io::Result<()> {
+    pub(crate) fn start_stream(&self, content_type: &str, headers: &[Header]) -> io::Result<()> {
         self.0.set_nodelay(true)?;
         let head = format!(
             "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: {content_type}\r\n{}\
@@ -55,7 +55,7 @@ impl Connection {
     }
 
     /// The chunks ignore the bounds of lines and of characters.
-    pub(super) fn send_event(&self, event: &[u8]) -> io::Result<()> {
+    pub(crate) fn send_event(&self, event: &[u8]) -> io::Result<()> {
         let mut bytes = Vec::new();
         for chunk in event.chunks((event.len() / 4).max(13)) {
             write!(bytes, "{:x}\r\n", chunk.len())?;
@@ -64,11 +64,11 @@ impl Connection {
         self.send(&bytes)
     }
 
-    pub(super) fn end_stream(&self) -> io::Result<()> {
+    pub(crate) fn end_stream(&self) -> io::Result<()> {
         self.send(b"0\r\n\r\n")
     }
 
-    pub(super) fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         let peeked = self.0.set_nonblocking(true).and_then(|()| self.0.peek(&mut [0]));
         let is_open = peeked.map_or_else(|error| error.kind() == ErrorKind::WouldBlock, |n| n > 0);
         self.0.set_nonblocking(false).is_err() || !is_open

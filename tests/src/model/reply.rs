@@ -18,7 +18,7 @@ pub struct Reply {
     pub(super) instead: Option<Instead>,
 }
 
-pub(super) type Header = (String, String);
+pub(crate) type Header = (String, String);
 
 /// What is sent in place of a stream.
 #[derive(Clone, Debug)]
@@ -52,10 +52,10 @@ pub(super) enum Ending {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Plain {
-    pub(super) status: u16,
-    pub(super) headers: Vec<Header>,
-    pub(super) body: String,
+pub(crate) struct Plain {
+    pub(crate) status: u16,
+    pub(crate) headers: Vec<Header>,
+    pub(crate) body: String,
 }
 
 /// A reply as a dialect has rendered it.
