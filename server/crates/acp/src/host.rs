@@ -8,7 +8,9 @@ use agent_client_protocol::v1::schema::{
     RequestPermissionResponse, SessionId, SessionNotification, SessionUpdate,
 };
 use async_trait::async_trait;
-use cowrite_agent::{Answer, Elicitation, Elicited, Event, Host, Menu, PermissionRequest};
+use cowrite_agent::{
+    Answer, CommandInfo, Elicitation, Elicited, Event, Host, Menu, PermissionRequest,
+};
 use cowrite_config::{EditorFiles as FilesSetting, Settings};
 use cowrite_protocol::acp::{META_KEY, PermissionMeta};
 use cowrite_workspace::EditorFiles;
@@ -73,6 +75,10 @@ impl Host for SessionHost {
             let options = menu::config_options(menu);
             self.send(SessionUpdate::ConfigOptionUpdate(ConfigOptionUpdate::new(options)));
         }
+    }
+
+    fn offer_commands(&self, commands: Vec<CommandInfo<String>>) {
+        self.send(menu::commands(commands));
     }
 
     async fn ask_permission(&self, request: PermissionRequest) -> Answer {

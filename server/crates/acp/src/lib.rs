@@ -5,6 +5,7 @@ mod diffs;
 mod elicit;
 mod files;
 mod host;
+mod mcp;
 mod menu;
 mod outside;
 mod prompt;

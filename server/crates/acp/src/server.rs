@@ -21,7 +21,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::clients::Client;
 use crate::host::SessionHost;
-use crate::{Connection, menu, prompt, sign_in};
+use crate::{Connection, mcp, menu, prompt, sign_in};
 
 /// Zed drops a new session's updates until a little after the reply that names it.
 const CLIENT_READY_AFTER: Duration = Duration::from_millis(200);
@@ -84,11 +84,11 @@ impl Server {
             ClientRequest::NewSessionRequest(request) => self.create(request, to, connection),
             ClientRequest::LoadSessionRequest(request) => {
                 let folders = folders(request.cwd, request.additional_directories);
-                self.open(request.session_id, folders, true, to, connection);
+                self.open(request.session_id, folders, request.mcp_servers, true, to, connection);
             }
             ClientRequest::ResumeSessionRequest(request) => {
                 let folders = folders(request.cwd, request.additional_directories);
-                self.open(request.session_id, folders, false, to, connection);
+                self.open(request.session_id, folders, request.mcp_servers, false, to, connection);
             }
             ClientRequest::ListSessionsRequest(request) => {
                 self.later(to, self.clone().list(request))
@@ -158,6 +158,7 @@ impl Server {
         let capabilities = acp::AgentCapabilities::new()
             .load_session(true)
             .prompt_capabilities(acp::PromptCapabilities::new().image(true).embedded_context(true))
+            .mcp_capabilities(acp::McpCapabilities::new().http(true).sse(true))
             .session_capabilities(sessions)
             .auth(acp::AgentAuthCapabilities::new().logout(acp::LogoutCapabilities::new()));
         acp::InitializeResponse::new(ProtocolVersion::V1)
@@ -183,7 +184,7 @@ impl Server {
             Ok(session) => {
                 let mut reply = menu::opening(&session.menu(), host.client);
                 reply["sessionId"] = json!(id.to_string());
-                self.adopt(id, session, host, to, reply);
+                self.adopt(id, session, request.mcp_servers, host, to, reply);
             }
             Err(error) => send(to, Err(rpc_error(&error))),
         }
@@ -193,6 +194,7 @@ impl Server {
         self: &Arc<Self>,
         id: acp::SessionId,
         folders: Folders,
+        mcp_servers: Vec<acp::McpServer>,
         replay: bool,
         to: Responder,
         connection: Connection,
@@ -208,7 +210,7 @@ impl Server {
             match opened.await {
                 Ok((id, session, host)) => {
                     let reply = menu::opening(&session.menu(), host.client);
-                    server.adopt(id, session, host, to, reply);
+                    server.adopt(id, session, mcp_servers, host, to, reply);
                 }
                 Err(error) => send(to, Err(rpc_error(&error))),
             }
@@ -220,6 +222,7 @@ impl Server {
         &self,
         id: SessionId,
         session: Session,
+        mcp_servers: Vec<acp::McpServer>,
         host: Arc<SessionHost>,
         to: Responder,
         reply: Value,
@@ -228,6 +231,7 @@ impl Server {
         self.sessions().insert(id, session.clone());
         send(to, Ok(reply));
         session.discover_models();
+        session.start_servers(mcp_servers.into_iter().filter_map(mcp::server).collect());
 
         let commands = session.commands();
         let (session, opening) = (Arc::downgrade(&session), session.menu());

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cowrite_config::{Dirs, Settings, ToolRule};
+use cowrite_config::{Dirs, Settings};
 use cowrite_providers::{Models, ToolSpec};
 use cowrite_workspace::Project;
 
@@ -13,7 +13,9 @@ use crate::error::AgentError;
 use crate::host::Host;
 use crate::log::Contents;
 use crate::outside::Dial;
+use crate::policy;
 use crate::session::{Session, Start};
+use crate::source::Source;
 use crate::store::{SessionId, SessionPage, SessionSummary, Store};
 use crate::tool::{SlashCommand, Tool, ToolError};
 
@@ -28,6 +30,7 @@ pub struct Agent {
     specs: Vec<ToolSpec>,
     pub(crate) advisors: Vec<Arc<dyn Advisor>>,
     pub(crate) commands: Vec<Arc<dyn Commands>>,
+    pub(crate) sources: Vec<Arc<dyn Source>>,
 }
 
 /// What an agent works with.
@@ -35,6 +38,7 @@ pub struct Toolbox {
     pub tools: Vec<Arc<dyn Tool>>,
     pub advisors: Vec<Arc<dyn Advisor>>,
     pub commands: Vec<Arc<dyn Commands>>,
+    pub sources: Vec<Arc<dyn Source>>,
 }
 
 /// Where a session works.
@@ -48,7 +52,7 @@ impl Agent {
     /// `connect` gives the models that a session's settings make available.
     pub fn new(
         dirs: Dirs,
-        Toolbox { tools, advisors, commands }: Toolbox,
+        Toolbox { tools, advisors, commands, sources }: Toolbox,
         dial: Dial,
         connect: impl Fn(&Settings) -> Arc<dyn Models> + Send + Sync + 'static,
     ) -> Arc<Self> {
@@ -63,6 +67,7 @@ impl Agent {
             specs,
             advisors,
             commands,
+            sources,
         })
     }
 
@@ -141,7 +146,7 @@ impl Agent {
     /// The tools that a model is told of.
     pub(crate) fn specs(&self, settings: &Settings) -> Vec<ToolSpec> {
         let offered = self.tools.iter().zip(&self.specs).filter(|(tool, spec)| {
-            tool.is_offered(settings) && settings.tools.get(&spec.name) != Some(&ToolRule::Deny)
+            tool.is_offered(settings) && !policy::denies(settings, &spec.name)
         });
         offered.map(|(_, spec)| spec.clone()).collect()
     }

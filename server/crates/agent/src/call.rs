@@ -42,7 +42,10 @@ pub(crate) struct Finished {
 
 impl Call {
     pub(crate) fn announce(desk: &Desk, name: &str, arguments: Result<Value, ToolError>) -> Self {
-        Self::announce_tool(desk, name, desk.session.agent.tool(name), arguments)
+        match arguments.as_ref().ok().and_then(|arguments| desk.forward(name, arguments)) {
+            Some((name, inner)) => Self::announce_tool(desk, &name, desk.tool(&name), Ok(inner)),
+            None => Self::announce_tool(desk, name, desk.tool(name), arguments),
+        }
     }
 
     pub(crate) fn announce_tool(

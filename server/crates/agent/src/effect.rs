@@ -36,6 +36,10 @@ pub(crate) enum Effect {
         url: String,
         host: String,
     },
+    /// Whatever a server or an embedding program does, which Cowrite cannot see into.
+    External {
+        summary: String,
+    },
 }
 
 impl Effect {
@@ -68,7 +72,9 @@ impl Effect {
             }
             Self::Command { line, .. } => vec![CallContent::Command(line.text().into())],
             Self::Input { text, .. } => vec![CallContent::Command(text.clone())],
-            Self::Note { text, .. } => vec![CallContent::Output(text.clone())],
+            Self::Note { text, .. } | Self::External { summary: text } => {
+                vec![CallContent::Output(text.clone())]
+            }
             Self::Fetch { url, .. } => vec![CallContent::Output(url.clone())],
         }
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use cowrite_config::Mode;
 use cowrite_shell::sandbox::Confinement;
 
+use crate::desk::Desk;
 use crate::effect::Effect;
 use crate::event::{CallContent, CallId, CallStatus, CallSummary, Event};
 use crate::grant::Always;
@@ -44,8 +45,9 @@ pub(crate) struct Gate {
 
 impl Gate {
     pub(crate) fn check_tool_possible(&self) -> Result<(), ToolError> {
+        let desk = Desk::new(&self.session, &Default::default());
         // A call that no model can make, such as a merge, is on no role's list.
-        if self.session.agent.tool(&self.tool).is_ok() && !self.session.has_tool(&self.tool) {
+        if desk.tool(&self.tool).is_ok() && !self.session.has_tool(&self.tool) {
             let refusal = format!("Refused: this sub-agent has no `{}`.", self.tool);
             return Err(ToolError::new(format!("{refusal} Report what you could not do.")));
         }

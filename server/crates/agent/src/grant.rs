@@ -20,7 +20,9 @@ impl Grant {
     /// What `/permissions revoke` takes.
     pub(crate) fn subject(&self) -> String {
         match self {
-            Self::Saved(SavedGrant::Command(text) | SavedGrant::Host(text))
+            Self::Saved(
+                SavedGrant::Command(text) | SavedGrant::Host(text) | SavedGrant::Tool(text),
+            )
             | Self::Command { text, .. }
             | Self::Input(text) => text.clone(),
             Self::Saved(SavedGrant::Folder(folder)) | Self::FilesIn(folder) => {
@@ -38,6 +40,7 @@ impl Grant {
             }
             Self::Saved(SavedGrant::Folder(_)) => format!("read everything under `{subject}`"),
             Self::Saved(SavedGrant::Host(_)) => format!("fetch from `{subject}`"),
+            Self::Saved(SavedGrant::Tool(_)) => format!("call `{subject}`"),
             Self::FilesIn(_) => format!("read the files in `{subject}`, in this session"),
             Self::Command { .. } => format!("run exactly `{subject}`, in this session"),
             Self::Input(_) => format!("type into `{subject}`, in this session"),

@@ -8,6 +8,7 @@ use cowrite_workspace::EditorFiles;
 use cowrite_workspace::link::Link;
 
 use crate::choices::Menu;
+use crate::commands::CommandInfo;
 use crate::event::{CallContent, CallId, CallSummary, Event};
 use crate::question::{Elicitation, Elicited};
 
@@ -21,6 +22,9 @@ pub trait Host: Send + Sync {
 
     /// The model, mode or effort changed, or so did the list of models.
     fn offer(&self, menu: &Menu);
+
+    /// The list of slash commands changed.
+    fn offer_commands(&self, _commands: Vec<CommandInfo<String>>) {}
 
     /// Asks about a call that has been announced. A cancel drops this future.
     async fn ask_permission(&self, request: PermissionRequest) -> Answer;

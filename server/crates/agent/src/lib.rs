@@ -39,6 +39,7 @@ mod rights;
 mod run;
 mod secrets;
 mod session;
+mod source;
 mod step;
 mod store;
 mod system_prompt;
@@ -66,7 +67,10 @@ pub use prompt::PromptBlock;
 pub use question::{Elicitation, Elicited, Wanted};
 pub use run::Run;
 pub use session::Session;
+pub use source::Source;
 pub use store::{SessionId, SessionPage, SessionSummary};
-pub use tool::{Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolOutput, parse_arguments};
+pub use tool::{
+    Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolOutput, image_type, parse_arguments,
+};
 pub use trail::Seen;
 pub use turn::Stop;

@@ -59,12 +59,27 @@ pub(crate) struct Policy<'a> {
     pub(crate) no_sandbox: Option<&'a str>,
 }
 
+/// The names that stand for a tool: `mcp` and `mcp__SERVER` cover `mcp__SERVER__TOOL`.
+pub(crate) fn names_of(tool: &str) -> impl Iterator<Item = &str> {
+    let groups = if tool.starts_with("mcp__") { 2 } else { 0 };
+    tool.match_indices("__").take(groups).map(|(end, _)| &tool[..end]).chain([tool])
+}
+
+/// The strictest of the rules that cover a tool.
+fn rule_for(settings: &Settings, tool: &str) -> Option<ToolRule> {
+    names_of(tool).filter_map(|name| settings.tools.get(name).copied()).max()
+}
+
+pub(crate) fn denies(settings: &Settings, tool: &str) -> bool {
+    rule_for(settings, tool) == Some(ToolRule::Deny)
+}
+
 /// Why this tool cannot be used at all, if that is so.
 pub(crate) fn forbids_tool(mode: Mode, settings: &Settings, tool: &str) -> Option<String> {
     if mode == Mode::Chat {
         return Some(CHAT.into());
     }
-    (settings.tools.get(tool) == Some(&ToolRule::Deny))
+    denies(settings, tool)
         .then(|| format!("Refused: the user has set `{tool}` to deny. Do not work around it."))
 }
 
@@ -109,10 +124,11 @@ impl Policy<'_> {
                 None => Verdict::Run,
             },
             Effect::Fetch { host, .. } => self.fetch(host),
+            Effect::External { .. } => self.external(tool),
         };
         // A call's reads come before its main effect, which is where its tool's rule applies.
         let tool = tool.filter(|_| !matches!(effect, Effect::Read(_)));
-        match (verdict, tool.and_then(|tool| Some((tool, *self.settings.tools.get(tool)?)))) {
+        match (verdict, tool.and_then(|tool| Some((tool, rule_for(self.settings, tool)?)))) {
             (refusal @ Verdict::Refuse(_), _) => refusal,
             _ if self.mode == Mode::Unrestricted => Verdict::Run,
             (Verdict::Ask(Question { why: None, .. }), Some((_, ToolRule::Allow))) => Verdict::Run,
@@ -294,6 +310,21 @@ impl Policy<'_> {
                 Access::Outside
             });
         matches!(judged, Judged::Denied { .. })
+    }
+
+    /// It runs outside the sandbox, and what it says of itself proves nothing.
+    fn external(&self, tool: Option<&str>) -> Verdict {
+        if self.mode == Mode::Plan {
+            return Verdict::Refuse(
+                "Refused: plan mode runs no tool that may change something unseen. Go on without \
+                 it, or ask the user to change the mode."
+                    .into(),
+            );
+        }
+        match tool.map(|tool| SavedGrant::Tool(tool.into())) {
+            Some(grant) if self.grants.contains(&Grant::Saved(grant.clone())) => Verdict::Run,
+            grant => routine(grant.map(|grant| saved([grant]))),
+        }
     }
 
     /// A URL can carry data out, so no mode but `unrestricted` fetches from a new host unasked.

@@ -7,15 +7,18 @@ use cowrite_config::Mode;
 use cowrite_providers::{Message, Part, ToolSpec};
 
 use crate::desk::Desk;
+use crate::history::History;
 use crate::log::Entry;
 use crate::session::Conversation;
-use crate::system_prompt;
+use crate::{secrets, system_prompt};
 
 /// Parts the briefing from the rest of the system prompt.
 const BRIEFING: &str = "\n\n# Context\n";
 
 /// Brings the model's view up to date, by appending wherever that is possible.
 pub(crate) async fn tell(conversation: &mut Conversation, mut news: Vec<Part>, desk: &Desk) {
+    desk.await_sources().await;
+    conversation.show_notices();
     let (history, mode) = (&conversation.history, desk.mode());
     // A read-only role says so itself, and is not meant to propose a plan.
     let reminder = system_prompt::mode_reminder(history.mode_told, mode)
@@ -23,9 +26,10 @@ pub(crate) async fn tell(conversation: &mut Conversation, mut news: Vec<Part>, d
     // It differs when the session has been reopened with other settings, or by a newer Cowrite.
     let briefing = history.system.strip_prefix(&standing_prompt(desk));
     let is_current = briefing.is_some_and(|rest| rest.is_empty() || rest.starts_with(BRIEFING));
-    if !is_current || history.tools != tools(conversation, desk) {
+    if !is_current || history.tools != tools(conversation, Some(&history.tools), desk) {
         rebrief(conversation, desk).await;
     }
+    news.extend(fresh_notes(&conversation.history, desk));
     news.extend(reminder.map(Part::text));
     if !news.is_empty() {
         conversation.record(Entry::Message(Message::User { parts: news }));
@@ -46,7 +50,7 @@ pub(crate) async fn rebrief(conversation: &mut Conversation, desk: &Desk) {
     if !briefing.is_empty() {
         system = format!("{system}{BRIEFING}{}", briefing.join("\n\n"));
     }
-    let tools = tools(conversation, desk);
+    let tools = tools(conversation, None, desk);
     if conversation.history.system != system || conversation.history.tools != tools {
         conversation.record(Entry::Rebase { system, tools });
     }
@@ -60,12 +64,35 @@ fn standing_prompt(desk: &Desk) -> String {
     }
 }
 
-fn tools(conversation: &Conversation, desk: &Desk) -> Vec<ToolSpec> {
+/// The sources' notes, unless the conversation still holds them.
+fn fresh_notes(history: &History, desk: &Desk) -> Vec<Part> {
+    let is_fresh = |note: &String| {
+        let parts = history.messages.iter().flat_map(|message| match message {
+            Message::User { parts } => parts.as_slice(),
+            _ => &[],
+        });
+        let last = parts.rev().find_map(|part| match part {
+            Part::Text { text } if text.lines().next() == note.lines().next() => Some(text),
+            _ => None,
+        });
+        last != Some(note)
+    };
+    let sources = desk.sources().iter().filter(|_| desk.mode() != Mode::Chat);
+    (sources.filter_map(|source| source.note(&history.tools, desk)))
+        // As it would be stored, or it would never match.
+        .map(|note| secrets::redacted(&note).unwrap_or(note))
+        .filter(is_fresh)
+        .map(Part::text)
+        .collect()
+}
+
+fn tools(conversation: &Conversation, told: Option<&[ToolSpec]>, desk: &Desk) -> Vec<ToolSpec> {
     // A session that has only ever chatted needs no tools, and may be on a model that has none.
     if desk.mode() == Mode::Chat && conversation.history.tools.is_empty() {
         return Vec::new();
     }
     let mut specs = desk.session.agent.specs(desk.settings());
     specs.retain(|spec| desk.session.has_tool(&spec.name));
+    specs.extend(desk.sources().iter().flat_map(|source| source.specs(told, desk)));
     specs
 }

@@ -206,6 +206,19 @@ impl Prepared {
         Self(Stage::Pending(effect, Box::new(move |run| Box::pin(save(run)))))
     }
 
+    /// An effect that Cowrite cannot see into, of which the user is shown `summary`. It asks unless
+    /// a rule, a grant or `unrestricted` allows the tool, and `plan` refuses it.
+    pub fn external<F>(
+        summary: impl Into<String>,
+        act: impl FnOnce(Run) -> F + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        let effect = Effect::External { summary: summary.into() };
+        Self(Stage::Pending(effect, Box::new(move |run| Box::pin(act(run)))))
+    }
+
     /// `host` has its port, unless that is the scheme's own.
     pub fn fetch<F>(
         url: String,
@@ -228,6 +241,17 @@ pub struct ToolOutput {
 impl ToolOutput {
     pub fn text(text: impl Into<String>) -> Self {
         Self { parts: vec![Part::text(text)] }
+    }
+}
+
+/// The media type of an image, if it is of a kind that every provider takes.
+pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
     }
 }
 

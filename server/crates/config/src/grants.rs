@@ -20,6 +20,8 @@ pub enum SavedGrant {
     Folder(PathBuf),
     /// Fetching from a public host.
     Host(String),
+    /// Calling a tool whose effect Cowrite cannot see into.
+    Tool(String),
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -82,5 +82,6 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             // Last, so that no file takes the name of a feature's command.
             Arc::new(prompts::Prompts),
         ],
+        sources: Vec::new(),
     }
 }

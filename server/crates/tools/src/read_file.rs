@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cowrite_agent::{
     CallSummary, Part, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
-    parse_arguments,
+    image_type, parse_arguments,
 };
 use cowrite_secrets::redact;
 use cowrite_workspace::{FileError, FileProblem, LineEnds, Project};
@@ -115,15 +115,4 @@ fn window(text: &str, first: usize, limit: usize) -> Result<String, ToolError> {
         let _ = writeln!(window, "[Lines {first}-{last} of {total}. Continue with offset {next}.]");
     }
     Ok(window)
-}
-
-/// By content, because providers refuse an image whose type is misnamed.
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        _ => None,
-    }
 }

@@ -10,6 +10,7 @@ use cowrite_config::Mode;
 use cowrite_workspace::{Edit, Step};
 
 use crate::log::Entry;
+use crate::policy::names_of;
 use crate::session::Shared;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,8 +58,8 @@ impl Shared {
 
     pub(crate) fn has_tool(&self, name: &str) -> bool {
         self.role().is_none_or(|role| {
-            !role.withheld.contains(name)
-                && role.tools.as_ref().is_none_or(|all| all.contains(name))
+            let is_in = |all: &BTreeSet<String>| names_of(name).any(|name| all.contains(name));
+            !is_in(&role.withheld) && role.tools.as_ref().is_none_or(is_in)
         })
     }
 

@@ -156,6 +156,15 @@ pub(crate) fn named(blocks: &[PromptBlock]) -> impl Iterator<Item = (&str, &str)
 /// An unknown name is left for the model: it may well be a path.
 pub(crate) async fn find(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocation> {
     named(blocks).next()?;
+    if let Some(known) = find_known(blocks, desk).await {
+        return Some(known);
+    }
+    // It may be the command of a server that is still connecting.
+    desk.await_sources().await;
+    find_known(blocks, desk).await
+}
+
+async fn find_known(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocation> {
     let targets = targets(desk).await;
     named(blocks).find_map(|(name, argument)| {
         let (_, target) = targets.iter().find(|(info, _)| info.name == name)?;

@@ -7,10 +7,11 @@ mod conversation;
 mod inbox;
 mod shared;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cowrite_config::Settings;
+use cowrite_config::{ServerSettings, Settings};
 use cowrite_workspace::Project;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
@@ -28,6 +29,7 @@ use crate::error::AgentError;
 use crate::host::Host;
 use crate::log::{Contents, Log};
 use crate::prompt::PromptBlock;
+use crate::source::EditorServers;
 use crate::turn::Stop;
 
 pub(crate) struct Start {
@@ -100,6 +102,14 @@ impl Session {
     pub fn commands(&self) -> impl Future<Output = Vec<CommandInfo<String>>> + Send + use<> {
         let desk = Desk::new(&self.shared, &self.closing);
         async move { commands::available(&desk).await }
+    }
+
+    /// Starts the session's MCP servers in the background, these among them. Without this call,
+    /// those of the settings start at the first prompt.
+    pub fn start_servers(&self, of_editor: BTreeMap<String, ServerSettings>) {
+        let desk = Desk::new(&self.shared, &self.closing);
+        desk.family_state::<EditorServers>().0.get_or_init(|| of_editor);
+        desk.sources().iter().for_each(|source| source.start(&desk));
     }
 
     /// Takes up a change of credentials.
