@@ -8,6 +8,7 @@ use cowrite_config::{ConfigError, redact};
 use cowrite_demo::Refusal;
 use cowrite_map::BadQuestion;
 use cowrite_setup::SetupError;
+use cowrite_skills::SkillError;
 
 const OTHER: u8 = 1;
 const USAGE_OR_SETTINGS: u8 = 2;
@@ -41,6 +42,7 @@ fn status(error: &anyhow::Error) -> u8 {
             AuthError::Cancelled => CANCELLED,
             _ => PROVIDER,
         },
+        _ if matches!(error.downcast_ref(), Some(SkillError::Usage(_))) => USAGE_OR_SETTINGS,
         _ if error.is::<ConfigError>() || error.is::<BadQuestion>() => USAGE_OR_SETTINGS,
         _ => OTHER,
     }

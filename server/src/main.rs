@@ -32,6 +32,8 @@ enum Command {
     Setup(commands::setup::Arguments),
     /// List the models that you can use
     Models(commands::models::Arguments),
+    /// List, write, install and disable skills
+    Skill(commands::skill::Arguments),
     /// Check settings, keys, providers, sandbox and link, and give the fix for each fault
     Doctor(commands::doctor::Arguments),
     /// Let the settings that came with a project take effect, and show what they are
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         Command::Setup(arguments) => commands::setup::run(arguments),
         Command::Models(arguments) => commands::models::run(&arguments),
         Command::Doctor(arguments) => commands::doctor::run(&arguments),
+        Command::Skill(arguments) => commands::skill::run(&arguments),
         Command::Trust(arguments) => commands::trust::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
         Command::Supervise(arguments) => commands::supervise::run(&arguments),

@@ -59,6 +59,7 @@ mod sessions;
 mod settings;
 mod setup;
 mod sign_in;
+mod skills;
 mod slash_commands;
 mod small_models;
 mod stdio;

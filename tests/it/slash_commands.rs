@@ -17,9 +17,12 @@ fn every_editor_gets_the_list_and_each_listed_command_works() {
 
         let commands = list["availableCommands"].as_array().unwrap();
         assert!(commands.iter().any(|command| command["name"] == "help"), "{list}");
-        // `/init` is a prompt for the model.
-        let commands: Vec<_> =
-            commands.iter().filter(|command| command["name"] != "init").collect();
+        // These are prompts for the model.
+        let prompts = ["init", "code-review", "commit-messages", "debugging", "tests-first"];
+        let commands: Vec<_> = commands
+            .iter()
+            .filter(|command| !prompts.iter().any(|name| command["name"] == *name))
+            .collect();
         for command in &commands {
             session.prompt(&format!("/{}", command["name"].as_str().unwrap()));
         }

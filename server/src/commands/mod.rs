@@ -8,6 +8,7 @@ pub(crate) mod graph;
 pub(crate) mod lsp;
 pub(crate) mod models;
 pub(crate) mod setup;
+pub(crate) mod skill;
 pub(crate) mod supervise;
 pub(crate) mod trust;
 

@@ -27,6 +27,7 @@ mod replace;
 mod review;
 mod saved;
 mod searching;
+mod skill;
 mod spawn_agent;
 mod tasks;
 mod verify;
@@ -62,6 +63,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
         Arc::new(memory::Memory),
+        Arc::new(skill::Skills),
         Arc::new(spawn_agent::SpawnAgent),
     ];
     Toolbox {
@@ -70,6 +72,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             Arc::new(briefing::Briefing(graphs.clone())),
             Arc::new(instructions::Instructions),
             Arc::new(memory::Memory),
+            Arc::new(skill::Skills),
             Arc::new(tasks::Tasks),
             Arc::new(GraphAdvisor(graphs.clone())),
             Arc::new(spawn_agent::SpawnAgent),
@@ -81,6 +84,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             Arc::new(review::Review(graphs)),
             // Last, so that no file takes the name of a feature's command.
             Arc::new(prompts::Prompts),
+            Arc::new(skill::Skills),
         ],
         sources: Vec::new(),
     }

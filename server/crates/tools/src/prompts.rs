@@ -60,12 +60,14 @@ fn describe(name: String, loaded: Result<Document, String>) -> CommandInfo<Strin
     };
     let first_line = document.body.lines().next().unwrap_or_default().trim_start_matches('#');
     let description = document.text("description").unwrap_or_else(|| first_line.into());
-    let hint = document.text("argument-hint").map(|hint| {
-        // Lists of commands add brackets of their own.
-        let inside = hint.strip_prefix('[').and_then(|hint| hint.strip_suffix(']'));
-        one_line(inside.filter(|inside| !inside.contains('[')).unwrap_or(&hint), 80)
-    });
+    let hint = document.text("argument-hint").as_deref().map(hint);
     CommandInfo { name, description: one_line(&description, 120), hint }
+}
+
+/// Lists of commands add brackets of their own.
+pub(crate) fn hint(text: &str) -> String {
+    let inside = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
+    one_line(inside.filter(|inside| !inside.contains('[')).unwrap_or(text), 80)
 }
 
 /// By name. The user's come first, so that no repository can change what they do.

@@ -56,6 +56,17 @@ pub enum GitError {
 /// What `git ARGUMENTS` prints in `folder`, untrimmed. The first argument is the subcommand, and
 /// paths are taken literally. Dropping the future stops git.
 pub async fn run(folder: &Path, arguments: &[&str]) -> Result<String, GitError> {
+    output(&mut guarded(folder, arguments).await?).await
+}
+
+/// Makes `name` in `folder` a shallow clone of `url`. It alone may use a transport.
+pub async fn clone(folder: &Path, url: &str, name: &str) -> Result<(), GitError> {
+    let arguments = ["clone", "--quiet", "--depth=1", "--template=", "--", url, name];
+    let mut command = guarded(folder, &arguments).await?;
+    output(command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file")).await.map(drop)
+}
+
+async fn guarded(folder: &Path, arguments: &[&str]) -> Result<Command, GitError> {
     let names =
         output(git(folder, &OVERRIDES).args(["config", "--list", "--name-only", "-z"])).await?;
     let mut overrides = OVERRIDES.to_vec();
@@ -65,7 +76,7 @@ pub async fn run(folder: &Path, arguments: &[&str]) -> Result<String, GitError> 
     if let Some((subcommand, rest)) = arguments.split_first() {
         command.arg(subcommand).args(guards(subcommand)).args(rest);
     }
-    output(&mut command).await
+    Ok(command)
 }
 
 /// For the settings that name a program under a name of the repository's choosing.

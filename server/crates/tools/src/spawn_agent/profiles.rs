@@ -12,7 +12,7 @@ const MAX_INSTRUCTION_BYTES: usize = 32_000;
 const DESCRIPTION_CHARS: usize = 200;
 const INTRODUCTION_BYTES: usize = 4_000;
 
-const READING: &str = "read_file list_dir glob grep graph_query exec http_fetch web_search";
+const READING: &str = "read_file list_dir glob grep graph_query exec http_fetch web_search skill";
 
 const EXPLORE: &str = "Find what the task asks about. You can change nothing. Answer with facts, \
                        cited as path:line, and say what you did not find.";
@@ -106,6 +106,7 @@ fn tools<'a>(names: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
         "Glob" => "glob list_dir",
         "Grep" => "grep graph_query",
         "Edit" | "MultiEdit" => "edit_file apply_patch rename_symbol",
+        "Skill" => "skill",
         "Write" => "write_file",
         "Bash" => "exec process verify",
         "WebFetch" => "http_fetch",
