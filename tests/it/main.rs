@@ -31,6 +31,7 @@ mod link;
 mod live_text;
 mod lsp;
 mod lsp_features;
+mod mcp_tools;
 mod memory;
 mod mentions;
 mod modes;

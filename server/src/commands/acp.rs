@@ -22,7 +22,8 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let dirs = Dirs::discover()?;
-    let tools = cowrite_tools::builtin(dirs.cache());
+    let mut tools = cowrite_tools::builtin(dirs.cache());
+    cowrite_mcp::install(&mut tools);
     let agent = if arguments.scripted {
         Agent::new(dirs, tools, cowrite_acp::dial, |_| Arc::new(ScriptedModels))
     } else {
