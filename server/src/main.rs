@@ -8,7 +8,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use cowrite_acp::LOGIN_FLAG;
-use cowrite_shell::sandbox;
 
 /// A coding agent that lives inside the editor.
 #[derive(Parser)]
@@ -40,17 +39,14 @@ enum Command {
     Trust(commands::trust::Arguments),
     /// Watch the whole job on a sample project, with no key and no network
     Demo(commands::demo::Arguments),
-    #[command(hide = true)]
-    Supervise(commands::supervise::Arguments),
 }
 
 fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    if arguments.first().is_some_and(|first| first == sandbox::SUBCOMMAND) {
-        return sandbox::helper(&arguments[1..]);
+    if let Some(code) = cowrite::run_if_helper() {
+        return code;
     }
     // A client puts a sign-in method's arguments after its own, or in their place.
-    let is_login = arguments == [format!("--{LOGIN_FLAG}").as_str()];
+    let is_login = std::env::args_os().skip(1).eq([format!("--{LOGIN_FLAG}").as_str()]);
     let command = match (!is_login).then(|| Cli::parse().command) {
         None | Some(Command::Acp(commands::acp::Arguments { login: true, .. })) => {
             Command::Setup(commands::setup::Arguments::default())
@@ -69,6 +65,5 @@ fn main() -> ExitCode {
         Command::Skill(arguments) => commands::skill::run(&arguments),
         Command::Trust(arguments) => commands::trust::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
-        Command::Supervise(arguments) => commands::supervise::run(&arguments),
     })
 }

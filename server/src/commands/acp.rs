@@ -3,10 +3,8 @@
 use std::io::{stdin, stdout};
 use std::sync::Arc;
 
-use cowrite_agent::Agent;
 use cowrite_config::Dirs;
 use cowrite_demo::{SCRIPTED_FLAG, ScriptedModels};
-use cowrite_providers::Providers;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -21,13 +19,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let dirs = Dirs::discover()?;
-    let mut tools = cowrite_tools::builtin(dirs.cache());
-    cowrite_mcp::install(&mut tools);
-    let agent = if arguments.scripted {
-        Agent::new(dirs, tools, cowrite_acp::dial, |_| Arc::new(ScriptedModels))
-    } else {
-        Agent::new(dirs, tools, cowrite_acp::dial, |settings| Arc::new(Providers::new(settings)))
-    };
-    Ok(super::serve(cowrite_acp::serve(agent, super::link_folder(), stdin(), stdout()))??)
+    let models = arguments.scripted.then(|| Arc::new(ScriptedModels) as _);
+    let agent = cowrite::wiring::agent(Dirs::discover()?, Vec::new(), models);
+    Ok(super::serve(cowrite_acp::serve(agent, cowrite::wiring::link_folder(), stdin(), stdout()))??)
 }

@@ -14,7 +14,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let (dirs, root) = (Dirs::discover()?, super::project_root()?);
-    let report = super::serve(Report::gather(&dirs, &root, &super::link_folder()))?;
+    let report = super::serve(Report::gather(&dirs, &root, &cowrite::wiring::link_folder()))?;
     if arguments.json {
         writeln!(stdout(), "{}", serde_json::to_string_pretty(&report)?)?;
     } else {

@@ -17,7 +17,7 @@ pub(crate) fn run(_: &Arguments) -> anyhow::Result<()> {
     // A trace of the protocol holds the text of buffers.
     let settings = dirs.as_ref().and_then(|dirs| Settings::load(dirs, None).ok());
     Providers::conceal_keys(&settings.unwrap_or_default());
-    let options = Options { link_folder: Some(super::link_folder()), dirs };
+    let options = Options { link_folder: Some(cowrite::wiring::link_folder()), dirs };
     match super::serve(cowrite_lsp::serve(options))?? {
         Ending::Orderly => Ok(()),
         Ending::ExitWithoutShutdown => anyhow::bail!("the editor sent `exit` before `shutdown`"),

@@ -12,7 +12,7 @@ pub(crate) mod skill;
 pub(crate) mod supervise;
 pub(crate) mod trust;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Runs a server on one thread, which starts faster and idles smaller than a pool. Blocking work
 /// that is still going when the server ends does not hold up the exit.
@@ -26,10 +26,4 @@ fn serve<T>(server: impl Future<Output = T>) -> std::io::Result<T> {
 /// The project that holds the current folder.
 fn project_root() -> std::io::Result<PathBuf> {
     Ok(cowrite_workspace::project_root(&std::env::current_dir()?.canonicalize()?))
-}
-
-/// Where the agent and the language server find each other.
-fn link_folder() -> PathBuf {
-    let home = std::env::var_os("COWRITE_HOME").filter(|home| !home.is_empty());
-    cowrite_workspace::link::folder(home.as_deref().map(Path::new))
 }

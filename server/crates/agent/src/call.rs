@@ -238,17 +238,10 @@ fn final_content(
         // What is on show already says it all.
         Ok(_) if matches!(effect, Some(Effect::Change { .. })) => return None,
         Err(error) if error.cause == Cause::Rejected => return None,
-        Ok(output) => output.parts.iter().map(shown_text).collect::<Vec<_>>().join("\n"),
+        Ok(output) => Part::joined(&output.parts),
         Err(error) => error.message.clone(),
     };
     let mut content = effect.map(Effect::preview).unwrap_or_default();
     content.push(CallContent::Output(text));
     Some(content)
-}
-
-fn shown_text(part: &Part) -> &str {
-    match part {
-        Part::Text { text } => text,
-        Part::Image { .. } => "(an image)",
-    }
 }

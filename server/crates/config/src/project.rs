@@ -3,7 +3,7 @@
 //! Each setting is of one of three kinds: it restricts the agent and holds at once, it waits for
 //! trust, or it is the user's alone and is ignored with a warning.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt::Debug;
 use std::mem::take;
 use std::path::Path;
@@ -193,9 +193,9 @@ fn widen(settings: &mut Settings, project: Settings, layer: &Layer, effects: &mu
 fn add_servers(settings: &mut Settings, servers: BTreeMap<String, ServerSettings>) -> Vec<String> {
     let mut lines = Vec::new();
     for (name, server) in servers {
-        if !settings.mcp.contains_key(&name) {
-            lines.push(format!("{} = {}", name.escape_debug(), server.description()));
-            settings.mcp.insert(name, ServerSettings { source: ServerSource::Project, ..server });
+        if let Entry::Vacant(place) = settings.mcp.entry(name) {
+            lines.push(format!("{} = {}", place.key().escape_debug(), server.description()));
+            place.insert(ServerSettings { source: ServerSource::Project, ..server });
         }
     }
     lines

@@ -26,6 +26,15 @@ impl Part {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text { text: text.into() }
     }
+
+    /// The parts' texts, a line apart, with a note in place of each image.
+    pub fn joined(parts: &[Self]) -> String {
+        let texts = parts.iter().map(|part| match part {
+            Self::Text { text } => text.as_str(),
+            Self::Image { .. } => "(an image)",
+        });
+        texts.collect::<Vec<_>>().join("\n")
+    }
 }
 
 /// What a model said in one request, in the order it said it.

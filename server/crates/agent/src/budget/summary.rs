@@ -70,15 +70,8 @@ pub(super) async fn write(
 }
 
 fn describe(message: &Message) -> String {
-    let joined = |parts: &[Part]| {
-        let texts = parts.iter().map(|part| match part {
-            Part::Text { text } => text.as_str(),
-            Part::Image { .. } => "(an image)",
-        });
-        texts.collect::<Vec<_>>().join("\n")
-    };
     match message {
-        Message::User { parts } => format!("USER: {}\n", joined(parts)),
+        Message::User { parts } => format!("USER: {}\n", Part::joined(parts)),
         Message::Assistant(reply) => {
             let blocks = reply.blocks.iter().filter_map(|block| match block {
                 Block::Text { text, .. } => Some(format!("AGENT: {text}\n")),
@@ -93,7 +86,7 @@ fn describe(message: &Message) -> String {
         }
         Message::Tool(result) => {
             let label = if result.is_error { "ERROR" } else { "RESULT" };
-            format!("{label}: {}\n", clip(&joined(&result.parts), EXCERPT_BYTES, GAP))
+            format!("{label}: {}\n", clip(&Part::joined(&result.parts), EXCERPT_BYTES, GAP))
         }
     }
 }

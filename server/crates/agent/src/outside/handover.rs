@@ -28,8 +28,10 @@ pub(super) fn write(missed: &[Message]) -> Option<Part> {
 
 fn describe(message: &Message) -> String {
     match message {
-        Message::User { parts } => format!("User: {}", cut(&text_of(parts), MESSAGE_BYTES)),
-        Message::Tool(result) => format!("Result: {}", cut(&text_of(&result.parts), CALL_BYTES)),
+        Message::User { parts } => format!("User: {}", cut(&Part::joined(parts), MESSAGE_BYTES)),
+        Message::Tool(result) => {
+            format!("Result: {}", cut(&Part::joined(&result.parts), CALL_BYTES))
+        }
         Message::Assistant(reply) => {
             let blocks = reply.blocks.iter().filter_map(|block| match block {
                 Block::Text { text, .. } => {
@@ -43,14 +45,6 @@ fn describe(message: &Message) -> String {
             blocks.collect::<Vec<_>>().join("\n")
         }
     }
-}
-
-fn text_of(parts: &[Part]) -> String {
-    let texts = parts.iter().map(|part| match part {
-        Part::Text { text } => text.as_str(),
-        Part::Image { .. } => "(an image)",
-    });
-    texts.collect::<Vec<_>>().join("\n")
 }
 
 pub(super) fn cut(text: &str, bytes: usize) -> String {
@@ -68,7 +62,7 @@ mod tests {
     fn a_long_conversation_keeps_its_start_and_its_end() {
         let said =
             |n| Message::User { parts: vec![Part::text(format!("#{n} {}", "é".repeat(9000)))] };
-        let text = text_of(&[write(&(0..40).map(said).collect::<Vec<_>>()).unwrap()]);
+        let text = Part::joined(&[write(&(0..40).map(said).collect::<Vec<_>>()).unwrap()]);
         assert!(text.contains("#0 ") && text.contains("#39 ") && !text.contains("#20 "));
         assert!(text.contains("[36 messages left out]") && text.len() < BUDGET_BYTES);
     }
