@@ -9,7 +9,6 @@ pub(crate) mod lsp;
 pub(crate) mod models;
 pub(crate) mod setup;
 pub(crate) mod skill;
-pub(crate) mod supervise;
 pub(crate) mod trust;
 
 use std::path::PathBuf;
