@@ -131,6 +131,9 @@ impl Connection {
 
     async fn trouble(&self, error: ServiceError) -> Trouble {
         match error {
+            ServiceError::McpError(error) if error.code == transport::UNREADABLE => {
+                self.link.quote("its answer cannot be used", &error.message)
+            }
             ServiceError::McpError(error) => {
                 self.link.quote(&format!("it answered with error {}", error.code.0), &error.message)
             }
@@ -181,7 +184,7 @@ async fn negotiate(
     if settings.transport == Some(Transport::Sse) {
         return older.await;
     }
-    match handshake(client.clone(), link, || endpoint.streamable()).await {
+    match handshake(client.clone(), link, || transport::streamable(&endpoint, link)).await {
         Err(first @ Trouble::Other(_)) if settings.transport.is_none() && !link.is_lost() => older
             .await
             .map_err(|second| if second == Trouble::Unauthorised { second } else { first }),

@@ -1,18 +1,15 @@
-//! A server at an address, and rmcp's streamable HTTP transport to it. Its headers go to no
-//! other origin.
+//! A server at an address, and how requests to it fail. Its headers go to no other origin.
 
 use cowrite_config::ServerSettings;
 use cowrite_net::{Route, client_builder, root_cause};
 use reqwest::Client;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
-use rmcp::transport::streamable_http_client::{
-    StreamableHttpClientTransportConfig, StreamableHttpError,
-};
-use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
+use rmcp::transport::DynamicTransportError;
+use rmcp::transport::streamable_http_client::StreamableHttpError;
 use url::Url;
 
-use super::{LARGEST_MESSAGE, Link, NOT_JSON, TOO_LARGE, Trouble};
+use super::{Link, NOT_JSON, TOO_LARGE, Trouble};
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -52,13 +49,6 @@ impl Endpoint {
         };
         tokio::task::spawn_blocking(build).await.map_err(|error| Trouble::new(error.to_string()))?
     }
-
-    pub(crate) fn streamable(&self) -> StreamableHttpClientTransport<Client> {
-        let config = StreamableHttpClientTransportConfig::with_uri(self.url.as_str())
-            .max_sse_event_size(LARGEST_MESSAGE)
-            .max_json_response_size(LARGEST_MESSAGE);
-        StreamableHttpClientTransport::with_client(self.client.clone(), config)
-    }
 }
 
 pub(super) fn unreachable(error: reqwest::Error) -> Trouble {
@@ -79,7 +69,9 @@ pub(crate) async fn diagnose(error: DynamicTransportError, link: &Link) -> Troub
         }
         StreamableHttpError::Client(error) => link.lose(unreachable(error)),
         StreamableHttpError::ResponseBodyTooLarge { .. } => Trouble::new(TOO_LARGE),
-        StreamableHttpError::Deserialize(_) => Trouble::new(NOT_JSON),
+        StreamableHttpError::UnexpectedServerResponse(words) if words.contains("parse JSON") => {
+            Trouble::new(NOT_JSON)
+        }
         StreamableHttpError::HttpStatus(error) => {
             Trouble::new(format!("it answered with HTTP {}. Try again later", error.status))
         }

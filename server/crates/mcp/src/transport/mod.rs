@@ -5,12 +5,14 @@ mod link;
 mod pipe;
 mod sse;
 mod stdio;
+mod streamable;
 mod tap;
 
 pub(crate) use http::{Endpoint, diagnose};
 pub(crate) use link::{Link, Trouble};
 pub(crate) use sse::sse;
 pub(crate) use stdio::stdio;
+pub(crate) use streamable::{UNREADABLE, streamable};
 pub(crate) use tap::Tap;
 
 const LARGEST_MESSAGE: usize = 16 << 20;

@@ -1,0 +1,118 @@
+//! rmcp's streamable HTTP transport. Left to itself, it skips an answer that it cannot read and
+//! keeps redialling a dead server, and a call would wait out its whole timeout.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use reqwest::Client;
+use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, JsonRpcMessage, RequestId};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::{
+    StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
+    StreamableHttpPostResponse, StreamableHttpResponseLimits,
+};
+use serde_json::{Value, json};
+use sse_stream::{Error as SseError, Sse};
+
+use super::http::{Endpoint, unreachable};
+use super::{LARGEST_MESSAGE, Link, NOT_JSON, TOO_LARGE};
+
+/// The code of the error that stands in for an answer that could not be read.
+pub(crate) const UNREADABLE: ErrorCode = ErrorCode(i32::MIN);
+
+type Headers = HashMap<HeaderName, HeaderValue>;
+type Failure = StreamableHttpError<reqwest::Error>;
+
+#[derive(Clone)]
+pub(crate) struct Watched {
+    client: Client,
+    link: Arc<Link>,
+}
+
+pub(crate) fn streamable(
+    endpoint: &Endpoint,
+    link: &Arc<Link>,
+) -> StreamableHttpClientTransport<Watched> {
+    let client = Watched { client: endpoint.client.clone(), link: Arc::clone(link) };
+    let config = StreamableHttpClientTransportConfig::with_uri(endpoint.url.as_str());
+    StreamableHttpClientTransport::with_client(client, config)
+}
+
+impl StreamableHttpClient for Watched {
+    type Error = reqwest::Error;
+
+    async fn post_message(
+        &self,
+        uri: Arc<str>,
+        message: ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Result<StreamableHttpPostResponse, Failure> {
+        let id = match &message {
+            JsonRpcMessage::Request(request) => Some(request.id.clone()),
+            _ => None,
+        };
+        let mut limits = StreamableHttpResponseLimits::default();
+        limits.max_sse_event_size = LARGEST_MESSAGE;
+        limits.max_json_response_size = LARGEST_MESSAGE;
+        let post = self
+            .client
+            .post_message_with_response_limits(uri, message, session, token, headers, limits);
+        Ok(match (post.await?, id) {
+            (StreamableHttpPostResponse::Sse(events, session), Some(id)) => {
+                let events = events.map(move |event| readable(event, &id)).boxed();
+                StreamableHttpPostResponse::Sse(events, session)
+            }
+            (response, _) => response,
+        })
+    }
+
+    async fn delete_session(
+        &self,
+        uri: Arc<str>,
+        session: Arc<str>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Result<(), Failure> {
+        self.client.delete_session(uri, session, token, headers).await
+    }
+
+    async fn get_stream(
+        &self,
+        uri: Arc<str>,
+        session: Option<Arc<str>>,
+        last_event: Option<String>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Result<BoxStream<'static, Result<Sse, SseError>>, Failure> {
+        let most = LARGEST_MESSAGE;
+        let get = self
+            .client
+            .get_stream_with_max_sse_event_size(uri, session, last_event, token, headers, most);
+        match get.await {
+            Err(Failure::Client(error)) if error.is_connect() => {
+                self.link.lose(unreachable(error));
+                Err(Failure::UnexpectedEndOfStream)
+            }
+            result => result,
+        }
+    }
+}
+
+/// Replaces an event that cannot be read with an error for the request whose stream it is in.
+fn readable(event: Result<Sse, SseError>, id: &RequestId) -> Result<Sse, SseError> {
+    let is_broken =
+        |data: &str| data.starts_with('{') && serde_json::from_str::<Value>(data).is_err();
+    let why = match &event {
+        Ok(event) if event.data.as_deref().is_some_and(is_broken) => NOT_JSON,
+        // rmcp keeps the type of this error to itself.
+        Err(SseError::Body(error)) if error.to_string().contains("maximum size") => TOO_LARGE,
+        _ => return event,
+    };
+    let error = json!({"jsonrpc": "2.0", "id": id, "error": {"code": UNREADABLE, "message": why}});
+    Ok(Sse::default().data(error.to_string()))
+}
