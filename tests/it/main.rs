@@ -31,6 +31,8 @@ mod link;
 mod live_text;
 mod lsp;
 mod lsp_features;
+mod mcp_reference;
+mod mcp_servers;
 mod mcp_tools;
 mod memory;
 mod mentions;
