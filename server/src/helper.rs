@@ -16,6 +16,8 @@ struct Supervision {
     attach: bool,
     #[arg(long, conflicts_with_all = ["terminal", "attach"])]
     server: bool,
+    #[arg(long)]
+    filter: bool,
     #[arg(last = true, required = true)]
     argv: Vec<OsString>,
 }
@@ -34,12 +36,13 @@ pub fn run_if_helper() -> Option<ExitCode> {
     if role != SUPERVISE {
         return None;
     }
-    let Supervision { terminal, attach, server, argv } =
+    let Supervision { terminal, attach, server, filter, argv } =
         Supervision::try_parse_from(&arguments).ok()?;
     let role = match (terminal, attach, server) {
         (true, ..) => Role::Terminal,
         (_, true, _) => Role::Attach,
         (.., true) => Role::Server,
+        _ if filter => Role::Filter,
         _ => Role::Piped,
     };
     let (program, arguments) = argv.split_first()?;

@@ -23,6 +23,7 @@ mod graph_current;
 mod graph_edits;
 mod graph_query;
 mod handshake;
+mod hooks;
 mod instructions;
 mod isolation;
 mod journal;

@@ -38,7 +38,7 @@ fn exec(command: &str) -> Reply {
 }
 
 /// `agent/script` shakes hands, takes a prompt, and runs `then`. `ask` logs its answer.
-fn script(world: &World, settings: &str, then: &str) {
+pub(crate) fn script(world: &World, settings: &str, then: &str) {
     let start = r#"say() { printf '%s\n' "$1"; }
 ask() { say "$1"; read -r line; say "$line" >> ../answers; }
 end() { say '{"id":3,"result":{"stopReason":"end_turn"}}'; read -r _; }
@@ -51,11 +51,11 @@ read -r _"#;
         .configure(&format!("{settings}\n[agents.script]\ncommand = 'sh'\nargs = ['../agent.sh']"));
 }
 
-fn ask(method: &str, params: Value) -> String {
+pub(crate) fn ask(method: &str, params: Value) -> String {
     format!("ask '{}'\n", json!({"id": "q", "method": method, "params": params}))
 }
 
-fn answers(world: &World) -> Vec<Value> {
+pub(crate) fn answers(world: &World) -> Vec<Value> {
     world.read("../answers").lines().map(|line| serde_json::from_str(line).expect("JSON")).collect()
 }
 

@@ -7,12 +7,19 @@ use serde_json::Value;
 
 use crate::desk::Desk;
 use crate::event::CallSummary;
+use crate::screen::{Moment, Screening};
 use crate::tool::ToolError;
 
 /// Adds to what the model or the user is told, and can refuse a call but never allow one. It may
 /// read the project, and is not consulted in a mode that forbids that. A cancel drops its future.
 #[async_trait]
 pub trait Advisor: Send + Sync {
+    /// May stop what is about to happen. Unlike the other points, it is consulted in every mode,
+    /// and about what another agent asks of us.
+    async fn screen(&self, _moment: Moment<'_>, _desk: &Desk) -> Screening {
+        Ok(Vec::new())
+    }
+
     /// A part of the system prompt. It is asked for at the first request and after each summary.
     async fn briefing(&self, _desk: &Desk) -> Option<String> {
         None

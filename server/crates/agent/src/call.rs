@@ -16,6 +16,7 @@ use crate::event::{CallContent, CallId, CallStatus, CallSummary, Event, ToolKind
 use crate::gate::{Approval, Gate};
 use crate::log::Entry;
 use crate::run::Run;
+use crate::screen::{Attempt, Moment};
 use crate::session::Conversation;
 use crate::tool::{Action, Cause, Stage, Tool, ToolContext, ToolError, ToolOutput};
 
@@ -78,9 +79,18 @@ impl Call {
         let (outcome, notes) = match (tool, &arguments) {
             (Ok(tool), Ok(arguments)) => {
                 let report = CallReport { tool: &gate.tool, arguments, summary: &gate.summary };
-                let outcome = perform(&*tool, &report, &context, &mut effect).await;
+                let mut notes = Vec::new();
+                let outcome = perform(&*tool, &report, &context, &mut effect, &mut notes).await;
+                if let Ok(output) = &outcome {
+                    let attempt = Attempt::new(&report, effect.as_deref());
+                    let moment = Moment::AfterCall(&attempt, &output.parts);
+                    notes.extend(desk.screen(moment).await.unwrap_or_else(|reason| vec![reason]));
+                }
                 let is_error = outcome.is_err();
-                (outcome, desk.consult(|advisor| advisor.after_call(&report, is_error, desk)).await)
+                notes.extend(
+                    desk.consult(|advisor| advisor.after_call(&report, is_error, desk)).await,
+                );
+                (outcome, notes)
             }
             (Err(error), _) => (Err(error), Vec::new()),
             (_, Err(error)) => (Err(error.clone()), Vec::new()),
@@ -137,9 +147,15 @@ async fn perform(
     call: &CallReport<'_>,
     context: &ToolContext,
     seen: &mut Option<Arc<Effect>>,
+    notes: &mut Vec<String>,
 ) -> Outcome {
     let (gate, cancel) = (&context.gate, context.cancelled());
     gate.check_tool_possible()?;
+    // Only a prepared edit knows every file that it would change.
+    let is_edit = call.summary.kind == ToolKind::Edit;
+    if !is_edit {
+        notes.extend(context.screen_call(&Attempt::new(call, None)).await?);
+    }
     for advisor in context.advisors() {
         unless_cancelled(cancel, advisor.before_call(call, context)).await?;
     }
@@ -150,6 +166,9 @@ async fn perform(
             }
             Stage::Pending(effect, action) => (effect, action),
         };
+    if is_edit {
+        notes.extend(context.screen_call(&Attempt::new(call, Some(&effect))).await?);
+    }
     if let Effect::Change { change, warnings } = &mut effect {
         crate::secrets::check_change(change)?;
         for advisor in context.advisors() {

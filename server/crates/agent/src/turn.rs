@@ -9,6 +9,7 @@ use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::limits::Meter;
 use crate::log::Entry;
+use crate::screen::Moment;
 use crate::session::Conversation;
 use crate::{batch, budget, outside, preamble};
 
@@ -70,6 +71,9 @@ pub(crate) async fn run(
             }
             let objections = desk.consult(|advisor| advisor.on_finish(&desk)).await;
             news.extend(objections.into_iter().map(Part::text));
+            if news.is_empty() {
+                news.extend(desk.screen(Moment::Finish).await.err().map(Part::text));
+            }
             if news.is_empty() {
                 return Ok(Stop::Done);
             }

@@ -70,6 +70,10 @@ impl Dirs {
         self.data.clone()
     }
 
+    pub fn plugins(&self) -> PathBuf {
+        self.data.join("plugins")
+    }
+
     pub fn sessions(&self) -> PathBuf {
         self.data.join("sessions")
     }

@@ -48,6 +48,11 @@ impl Layer {
         table.into_iter().flat_map(|table| table.iter()).map(|(key, _)| key.to_owned()).collect()
     }
 
+    /// The keys and sections at the top of the file.
+    pub(crate) fn sections(&self) -> impl Iterator<Item = &str> {
+        self.document.as_table().iter().map(|(key, _)| key)
+    }
+
     /// What this file says, with a warning for each key that means nothing.
     pub(crate) fn settings(&self) -> Result<Settings, ConfigError> {
         let mut warnings = Vec::new();

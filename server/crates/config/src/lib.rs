@@ -18,6 +18,7 @@ mod lsp;
 mod mcp;
 mod mode;
 mod network;
+mod plugins;
 mod project;
 mod providers;
 mod sandbox;
@@ -45,6 +46,7 @@ pub use lsp::LspSettings;
 pub use mcp::{OauthSettings, ServerSettings, ServerSource, Transport};
 pub use mode::{Mode, UnknownMode};
 pub use network::{LocalSettings, RetrySettings, SignInSettings};
+pub use plugins::Plugin;
 pub use providers::{
     DialectName, EFFORT_SCALE, ModelSettings, PriceSettings, ProviderSettings, split_model_id,
 };

@@ -13,7 +13,7 @@ use crate::{
     AgentSettings, CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Hooks,
     LimitSettings, LocalSettings, Mode, PromptSettings, Proposal, ProviderSettings, RetrySettings,
     SandboxSettings, ServerSettings, SignInSettings, SkillSettings, Standing, ToolRule,
-    VerifySettings, WebSettings, project, providers, split_model_id,
+    VerifySettings, WebSettings, plugins, project, providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -101,7 +101,10 @@ impl Settings {
     fn of_user(dirs: &Dirs) -> Result<Self, ConfigError> {
         let user_file = dirs.config_file();
         let settings = Layer::read(&user_file)?.map(|layer| layer.settings()).transpose()?;
-        Ok(Self { user_file, dirs: Some(dirs.clone()), ..settings.unwrap_or_default() })
+        let mut settings =
+            Self { user_file, dirs: Some(dirs.clone()), ..settings.unwrap_or_default() };
+        plugins::apply(&mut settings, dirs);
+        Ok(settings)
     }
 
     fn consider(&mut self, proposal: Proposal) {

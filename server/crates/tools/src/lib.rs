@@ -13,6 +13,7 @@ mod exec;
 mod glob;
 mod graph;
 mod grep;
+mod hooks;
 mod http_fetch;
 mod indent;
 mod instructions;
@@ -77,6 +78,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             Arc::new(GraphAdvisor(graphs.clone())),
             Arc::new(spawn_agent::SpawnAgent),
             Arc::new(verify::SelfCheck),
+            Arc::new(hooks::Hooks),
         ],
         commands: vec![
             Arc::new(instructions::Instructions),

@@ -70,14 +70,15 @@ pub(crate) fn hint(text: &str) -> String {
     one_line(inside.filter(|inside| !inside.contains('[')).unwrap_or(text), 80)
 }
 
-/// By name. The user's come first, so that no repository can change what they do.
+/// By name. The user's and their plugins' come first, so that no repository can change what they do.
 fn find(desk: &Desk) -> BTreeMap<String, File> {
     let project = desk.workspace().project();
     let of_project = [project.cwd(), project.root()]
         .into_iter()
         .flat_map(|base| [".cowrite", ".claude"].map(|owner| (base.join(owner), Source::Project)));
+    let of_user = [desk.dirs().config()].into_iter().chain(desk.settings().plugins.clone());
     let mut found = BTreeMap::new();
-    for (owner, source) in [(desk.dirs().config(), Source::User)].into_iter().chain(of_project) {
+    for (owner, source) in of_user.map(|owner| (owner, Source::User)).chain(of_project) {
         let mut folders = VecDeque::from([(owner.join("commands"), String::new(), 1)]);
         let mut room = MAX_ENTRIES;
         while let Some((folder, prefix, depth)) = folders.pop_front() {

@@ -65,7 +65,7 @@ pub(crate) async fn compact(
         return Ok("There is nothing to summarise yet.".into());
     }
     let window = conversation.shared.lineup().await?.first().context_window();
-    let scope = Scope { window, before, room: window / 2, focus };
+    let scope = Scope { window, before, room: window / 2, focus: Some(focus) };
     let text = summary::write(conversation, scope, desk).await?;
     conversation.record(Entry::Condensed(Condensation::Summarised { before, text }));
     preamble::rebrief(conversation, desk).await;
@@ -116,7 +116,7 @@ async fn shrink(
     if cleared > room / 5 * 3 && !is_old_part_small {
         conversation.notice("Summarising the conversation so far, to fit the model's window…");
         let text =
-            summary::write(conversation, Scope { window, before, room, focus: "" }, desk).await?;
+            summary::write(conversation, Scope { window, before, room, focus: None }, desk).await?;
         conversation.record(Entry::Condensed(clearing));
         conversation.record(Entry::Condensed(Condensation::Summarised { before, text }));
         preamble::rebrief(conversation, desk).await;

@@ -12,6 +12,7 @@ use cowrite_providers::{Block, Message, Part};
 use super::size::{bytes, clip};
 use crate::desk::Desk;
 use crate::error::AgentError;
+use crate::screen::Moment;
 use crate::session::Conversation;
 use crate::step::ask_aside;
 use crate::system_prompt;
@@ -37,8 +38,8 @@ pub(super) struct Scope<'a> {
     pub(super) before: usize,
     /// The summary takes at most about a third of these tokens.
     pub(super) room: u64,
-    /// What the user most wants kept, if they said.
-    pub(super) focus: &'a str,
+    /// What the user most wants kept, which may be empty. `None` unless they asked for the summary.
+    pub(super) focus: Option<&'a str>,
 }
 
 pub(super) async fn write(
@@ -46,6 +47,11 @@ pub(super) async fn write(
     Scope { window, before, room, focus }: Scope<'_>,
     desk: &Desk,
 ) -> Result<String, AgentError> {
+    let notes =
+        desk.screen(Moment::Summary { is_requested: focus.is_some() }).await.map_err(|reason| {
+            AgentError::Invalid(format!("The conversation was not summarised. {reason}"))
+        })?;
+    let focus = focus.unwrap_or_default();
     let share = bytes(room / 8).max(SMALLEST_PIECE / 2);
     let record: String = conversation.history.messages[..before].iter().map(describe).collect();
     let summary = summarise(conversation, window, &record, share, focus).await?;
@@ -60,7 +66,7 @@ pub(super) async fn write(
     if !files.is_empty() {
         let _ = writeln!(text, "\nFiles that you changed: {}", files.join(", "));
     }
-    for kept in desk.consult(|advisor| advisor.on_summary(desk)).await {
+    for kept in desk.consult(|advisor| advisor.on_summary(desk)).await.into_iter().chain(notes) {
         let _ = writeln!(text, "{kept}");
     }
     text += "Read a file again before you edit it.\n</summary>";

@@ -28,6 +28,7 @@ use self::serve::unless_cancelled;
 use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::log::Entry;
+use crate::screen::Moment;
 use crate::session::{Conversation, Shared};
 use crate::tool::{Cause, ToolError};
 use crate::turn::Stop;
@@ -85,9 +86,16 @@ pub(crate) async fn run(
     process.served.allowed.clear();
 
     let relay = Relay::new(desk.session.clone());
-    let mut turn = Turn { process, relay, desk: &desk, cost: None, is_out_of_step: false };
+    let mut turn = Turn {
+        process,
+        relay,
+        desk: &desk,
+        cost: None,
+        is_out_of_step: false,
+        has_finished: false,
+    };
     let outcome = turn.follow().await;
-    let Turn { mut process, relay, cost, is_out_of_step, .. } = turn;
+    let Turn { mut process, relay, cost, is_out_of_step, has_finished, .. } = turn;
     if let Some(total) = cost.filter(|total| *total > process.cost) {
         desk.session.spend(format!("agent/{name}"), Usage::default(), Some(total - process.cost));
         process.cost = total;
@@ -109,6 +117,12 @@ pub(crate) async fn run(
     if !is_out_of_step {
         process.known = conversation.history.messages.clone();
         *idle.0.lock().await = Some(process);
+    }
+    if has_finished
+        && let Err(objection) = desk.screen(Moment::Finish).await
+        && !cancel.is_cancelled()
+    {
+        return Box::pin(run(name, conversation, vec![Part::text(objection)], cancel)).await;
     }
     outcome
 }
@@ -137,6 +151,8 @@ struct Turn<'a> {
     cost: Option<f64>,
     /// It never confirmed a cancel, so it may still be at work.
     is_out_of_step: bool,
+    /// It ended the turn by itself.
+    has_finished: bool,
 }
 
 impl Turn<'_> {
@@ -155,6 +171,7 @@ impl Turn<'_> {
                 heard = self.process.peer.hear() => heard?,
             };
             if let Heard::End(stop) = heard {
+                self.has_finished = stop == Stop::Done;
                 return Ok(stop);
             }
             if self.serve(heard).await == Some(Cause::Rejected) {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use cowrite_config::Mode;
 use cowrite_shell::CommandLine;
 use cowrite_workspace::{Change, FileChange, LineEnds, Project, WorkspacePath};
+use serde_json::json;
 use tokio::sync::watch;
 
 use super::handover::cut;
@@ -22,6 +23,7 @@ use crate::gate::Gate;
 use crate::markdown::fenced;
 use crate::policy::Question;
 use crate::run::Run;
+use crate::screen::{Attempt, Moment};
 use crate::secrets;
 use crate::tool::ToolError;
 
@@ -43,9 +45,15 @@ impl Served {
         desk: &Desk,
     ) -> Result<Option<String>, ToolError> {
         let path = desk.workspace().project().resolve(path)?;
+        let summary = file_summary(ToolKind::Read, "Read", &path);
+        let attempt = Attempt::on("read_file", ToolKind::Read, &path, json!({}));
+        if let Err(refusal) = desk.screen_call(&attempt).await {
+            relay.close(relay.own_call(summary), Some(refusal.message()));
+            return Err(refusal);
+        }
         let is_free = desk.may_read(&path) && !desk.settings().tools.contains_key("read_file");
         if !is_free {
-            let call = relay.own_call(file_summary(ToolKind::Read, "Read", &path));
+            let call = relay.own_call(summary);
             let effects = [Effect::Read(path.clone()), Effect::Use];
             let passed = pass_all(&relay.gate(&call, "read_file"), &effects).await;
             relay.close(call, passed.as_ref().err().map(ToolError::message));
@@ -93,6 +101,9 @@ impl Served {
         if file.base == file.proposed {
             return Ok(());
         }
+        let content = json!({"content": file.proposed});
+        let attempt = Attempt::on("write_file", ToolKind::Edit, &file.path, content);
+        desk.screen_call(&attempt).await?;
         let allowed = self.allowed.iter().position(|edit| amounts_to(edit, &file));
         let (resolved, text) = (file.path.resolved().to_owned(), file.proposed.clone());
         let change = Arc::new(Change::from(file));
@@ -109,6 +120,10 @@ impl Served {
         // Our own model did not write this text.
         recorder.forget_seen(&resolved);
         self.texts.extend(text.map(|text| (resolved, text)));
+        // The protocol's answer has no room for a note.
+        if let Err(remark) = desk.screen(Moment::AfterCall(&attempt, &[])).await {
+            desk.notice(remark);
+        }
         Ok(())
     }
 
@@ -145,6 +160,7 @@ impl Served {
     ) -> Result<(), ToolError> {
         let gate = relay.gate(call, counterpart(call.kind));
         let effects = effects(call, desk.workspace().project())?;
+        desk.screen_call(&attempt(call)).await?;
         if effects.is_empty() {
             return ask_about_unknown(call, &gate, desk).await;
         }
@@ -205,6 +221,23 @@ fn counterpart(kind: ToolKind) -> &'static str {
         ToolKind::Fetch => "http_fetch",
         _ => "agent",
     }
+}
+
+/// The call under the name of its counterpart, with every path that it speaks of.
+fn attempt(call: &PeerCall) -> Attempt {
+    let (kind, arguments) = match &call.command {
+        Some((line, cwd)) => (
+            ToolKind::Execute,
+            json!({"command": line, "cwd": cwd.as_deref().map(Path::to_string_lossy)}),
+        ),
+        None => (call.kind, call.arguments.clone()),
+    };
+    let diffs = call.content.iter().filter_map(|item| match item {
+        CallContent::Diff { path, .. } => Some(path),
+        _ => None,
+    });
+    let paths = call.locations.iter().map(|at| &at.path).chain(diffs).cloned().collect();
+    Attempt { tool: counterpart(kind).into(), kind, arguments, paths }
 }
 
 /// None if the call says too little to be judged.

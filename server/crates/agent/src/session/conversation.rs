@@ -18,6 +18,7 @@ use crate::history::History;
 use crate::log::Entry;
 use crate::prompt::{self, PromptBlock};
 use crate::recorder::Recorder;
+use crate::screen::Moment;
 use crate::turn::{self, Stop};
 use crate::{changed, child, commands, mention, secrets, trust};
 
@@ -160,10 +161,13 @@ impl Conversation {
         expansion: Vec<Part>,
         cancel: &CancellationToken,
     ) -> Result<Stop, AgentError> {
+        let Some(notes) = self.screen(blocks, &expansion, cancel).await else {
+            return Ok(Stop::Done);
+        };
         self.entitle(blocks);
         self.refresh_models()?;
         match self.open_turn(blocks, cancel).await {
-            Some(parts) => turn::run(self, [parts, expansion].concat(), cancel).await,
+            Some(parts) => turn::run(self, [parts, expansion, notes].concat(), cancel).await,
             None => Ok(Stop::Cancelled),
         }
     }
@@ -175,12 +179,32 @@ impl Conversation {
             let blocks = secrets::redacted(&blocks).unwrap_or(blocks);
             let message = self.shared.recorder.next_id();
             self.show(Event::Prompt { message, blocks: blocks.clone() });
+            let Some(notes) = self.screen(&blocks, &[], cancel).await else { continue };
             if let Some(parts) = self.open_turn(&blocks, cancel).await {
-                self.record(Entry::Message(Message::User { parts }));
+                self.record(Entry::Message(Message::User { parts: [parts, notes].concat() }));
             }
             has_heard = true;
         }
         has_heard
+    }
+
+    /// What goes along with a prompt. `None` means that the model must not get it.
+    async fn screen(
+        &mut self,
+        blocks: &[PromptBlock],
+        expansion: &[Part],
+        cancel: &CancellationToken,
+    ) -> Option<Vec<Part>> {
+        let typed = blocks.iter().filter_map(PromptBlock::text).map(Part::text);
+        let parts: Vec<_> = typed.chain(expansion.iter().cloned()).collect();
+        let moment = Moment::Prompt { parts: &parts, is_first: self.history.messages.is_empty() };
+        let screening = Desk::new(&self.shared, cancel).screen(moment).await;
+        match screening {
+            Ok(notes) => return Some(notes.into_iter().map(Part::text).collect()),
+            Err(_) if cancel.is_cancelled() => {}
+            Err(reason) => self.notice(format!("Your prompt was not sent. {reason}")),
+        }
+        None
     }
 
     fn entitle(&mut self, blocks: &[PromptBlock]) {

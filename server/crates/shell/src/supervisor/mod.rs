@@ -19,7 +19,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -41,6 +41,8 @@ pub enum Role {
     Terminal,
     /// Supervises a program that speaks a protocol: it gets stdin, and its errors go to stderr.
     Server,
+    /// As a server, but the program's input ends after its first line.
+    Filter,
     /// Takes stdin as the controlling terminal, and becomes the program. This step runs inside the
     /// sandbox, so that Ctrl-C reaches the program and not the sandbox around it.
     Attach,
@@ -64,7 +66,23 @@ pub fn server_command(
     program: &str,
     environment: &Environment,
 ) -> io::Result<tokio::process::Command> {
-    let argv = prefix(Role::Server)?;
+    piped(Role::Server, program.as_ref(), environment)
+}
+
+/// As [`server_command`], for a program that reads its input to the end. It gets one line.
+pub fn filter_command(
+    program: &OsStr,
+    environment: &Environment,
+) -> io::Result<tokio::process::Command> {
+    piped(Role::Filter, program, environment)
+}
+
+fn piped(
+    role: Role,
+    program: &OsStr,
+    environment: &Environment,
+) -> io::Result<tokio::process::Command> {
+    let argv = prefix(role)?;
     let mut command = tokio::process::Command::new(&argv[0]);
     command.args(&argv[1..]).arg(program).env_clear().envs(environment.variables());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -82,6 +100,7 @@ pub(crate) fn prefix(role: Role) -> io::Result<Vec<OsString>> {
         Role::Piped => &["--"],
         Role::Terminal => &["--terminal", "--"],
         Role::Server => &["--server", "--"],
+        Role::Filter => &["--filter", "--"],
         Role::Attach => &["--attach", "--"],
     };
     let start = [own_program(role)?.into(), "supervise".into()];
@@ -102,12 +121,19 @@ fn own_program(role: Role) -> io::Result<PathBuf> {
 /// Passes stdin on to `program`, and calls `on_end` when it closes. These are two threads, so that
 /// a program that never reads cannot hide the agent's end.
 fn watch_agent(
+    role: Role,
     mut program: impl Write + Send + 'static,
     on_end: impl FnOnce() + Send + 'static,
 ) -> io::Result<()> {
     let (typed, to_type) = mpsc::channel::<Vec<u8>>();
-    thread::Builder::new()
-        .spawn(move || to_type.iter().try_for_each(|bytes| program.write_all(&bytes)))?;
+    thread::Builder::new().spawn(move || {
+        for bytes in to_type {
+            let is_last = role == Role::Filter && bytes.contains(&b'\n');
+            if program.write_all(&bytes).is_err() || is_last {
+                break;
+            }
+        }
+    })?;
     thread::Builder::new().spawn(move || {
         let mut buffer = [0; 4096];
         loop {

@@ -28,18 +28,18 @@ pub(super) fn run(role: Role, mut command: Command) -> io::Result<Exit> {
     let on_end = move || agent_ended.cancel();
     let terminal = if role == Role::Terminal {
         let terminal = Terminal::open(&mut command)?;
-        watch_agent(terminal.keyboard()?, on_end)?;
+        watch_agent(role, terminal.keyboard()?, on_end)?;
         Some(terminal)
-    } else if role == Role::Server {
+    } else if matches!(role, Role::Server | Role::Filter) {
         let (input, feed) = io::pipe()?;
         command.stdin(input).process_group(0);
-        watch_agent(feed, on_end)?;
+        watch_agent(role, feed, on_end)?;
         None
     } else {
         let output = io::stdout().as_fd().try_clone_to_owned()?;
         // In a group of its own, the command's `kill 0` spares the supervisor.
         command.stdin(Stdio::null()).stderr(output).process_group(0);
-        watch_agent(io::sink(), on_end)?;
+        watch_agent(role, io::sink(), on_end)?;
         None
     };
 

@@ -129,7 +129,9 @@ async fn from_files(desk: &Desk) -> (Vec<Profile>, Vec<String>) {
         .flat_map(|folder| [".cowrite/agents", ".claude/agents"].map(|name| folder.join(name)))
         .filter(may_read);
     let claude = std::env::home_dir().map(|home| home.join(".claude/agents"));
-    let of_user: Vec<_> = [desk.dirs().config().join("agents")].into_iter().chain(claude).collect();
+    let of_plugins = desk.settings().plugins.iter().map(|plugin| plugin.join("agents"));
+    let of_user: Vec<_> =
+        [desk.dirs().config().join("agents")].into_iter().chain(claude).chain(of_plugins).collect();
     let folders: Vec<_> = of_project.chain(of_user.iter().cloned()).collect();
     let reading = tokio::task::spawn_blocking(move || documents(&folders));
     let (found, mut problems) = reading.await.unwrap_or_default();
