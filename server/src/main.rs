@@ -33,6 +33,8 @@ enum Command {
     Models(commands::models::Arguments),
     /// List, write, install and disable skills
     Skill(commands::skill::Arguments),
+    /// Install, list and remove plugins: folders of skills, commands, hooks and servers
+    Plugin(commands::plugin::Arguments),
     /// Check settings, keys, providers, sandbox and link, and give the fix for each fault
     Doctor(commands::doctor::Arguments),
     /// Let the settings that came with a project take effect, and show what they are
@@ -63,6 +65,7 @@ fn main() -> ExitCode {
         Command::Models(arguments) => commands::models::run(&arguments),
         Command::Doctor(arguments) => commands::doctor::run(&arguments),
         Command::Skill(arguments) => commands::skill::run(&arguments),
+        Command::Plugin(arguments) => commands::plugin::run(&arguments),
         Command::Trust(arguments) => commands::trust::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
     })

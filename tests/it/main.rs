@@ -46,6 +46,7 @@ mod outside;
 mod patches;
 mod permissions;
 mod planning;
+mod plugins;
 mod processes;
 mod projects;
 mod prompt;

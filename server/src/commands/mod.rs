@@ -7,6 +7,7 @@ pub(crate) mod doctor;
 pub(crate) mod graph;
 pub(crate) mod lsp;
 pub(crate) mod models;
+pub(crate) mod plugin;
 pub(crate) mod setup;
 pub(crate) mod skill;
 pub(crate) mod trust;

@@ -7,6 +7,7 @@ mod error;
 pub mod install;
 pub mod listing;
 pub mod manage;
+pub mod plugin;
 mod skill;
 
 pub use catalogue::Catalogue;
