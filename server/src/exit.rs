@@ -15,6 +15,18 @@ const USAGE_OR_SETTINGS: u8 = 2;
 const PROVIDER: u8 = 4;
 const CANCELLED: u8 = 130;
 
+/// An argument that cannot be used, in whole sentences.
+#[derive(Debug)]
+pub(crate) struct Usage(pub(crate) String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
 pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // As in `cowrite demo | head`: the reader has all that it wanted.
@@ -27,6 +39,9 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
 }
 
 fn status(error: &anyhow::Error) -> u8 {
+    if error.is::<Usage>() {
+        return USAGE_OR_SETTINGS;
+    }
     if let Some(refusal) = error.downcast_ref::<Refusal>() {
         return match &*refusal.method {
             "session/prompt" => PROVIDER,

@@ -27,6 +27,8 @@ enum Command {
     Graph(commands::graph::Arguments),
     /// Store, delete or show the credentials of providers
     Auth(commands::auth::Arguments),
+    /// Add, find, test and sign in to MCP servers
+    Mcp(commands::mcp::Arguments),
     /// Pick a provider and a model, sign in, and prove that they work
     Setup(commands::setup::Arguments),
     /// List the models that you can use
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::Lsp(arguments) => commands::lsp::run(&arguments),
         Command::Graph(arguments) => commands::graph::run(&arguments),
         Command::Auth(arguments) => commands::auth::run(&arguments),
+        Command::Mcp(arguments) => commands::mcp::run(&arguments),
         Command::Setup(arguments) => commands::setup::run(arguments),
         Command::Models(arguments) => commands::models::run(&arguments),
         Command::Doctor(arguments) => commands::doctor::run(&arguments),

@@ -32,6 +32,8 @@ mod link;
 mod live_text;
 mod lsp;
 mod lsp_features;
+mod mcp_cli;
+mod mcp_oauth;
 mod mcp_reference;
 mod mcp_servers;
 mod mcp_tools;

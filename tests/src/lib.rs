@@ -9,6 +9,7 @@ pub mod lsp;
 pub mod mcp;
 pub mod memory;
 pub mod model;
+pub mod protected;
 mod world;
 
 pub use world::{World, binary};

@@ -6,6 +6,7 @@ pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod graph;
 pub(crate) mod lsp;
+pub(crate) mod mcp;
 pub(crate) mod models;
 pub(crate) mod plugin;
 pub(crate) mod setup;

@@ -76,6 +76,7 @@ impl Attempt {
         let key_set: serde_json::Value = http.get(&discovery.jwks_uri).await?;
         let client = Client {
             id: client_id.into(),
+            secret: None,
             token_url: endpoint(&self.issuer, "api/accounts/oauth/token")?,
             revocation_url: discovery.revocation_endpoint,
             resource: RESOURCE.into(),

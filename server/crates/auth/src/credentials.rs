@@ -1,4 +1,4 @@
-//! The store: keys and tokens by provider, shared by every Cowrite process of the user.
+//! The store: keys and tokens by provider or MCP server, shared by every Cowrite process of the user.
 //!
 //! The file is read at each use, so a sign-in or sign-out elsewhere takes effect at once. A refresh
 //! token works only once, so it is read, spent and replaced under the file's lock.
@@ -7,12 +7,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cowrite_config::{Dirs, Secret, Settings};
+use url::Url;
 use uuid::Uuid;
 
 use crate::file::{Credential, CredentialsFile, Locked, Record};
 use crate::keychain::Keychain;
 use crate::oauth::Http;
-use crate::{AuthError, Kind, Status};
+use crate::{AuthError, Kind, Status, server};
 
 #[derive(Clone)]
 pub struct Credentials {
@@ -45,12 +46,14 @@ impl Credentials {
 
     /// Reads only the file. One that cannot be read lists nobody; [`Self::status`] says why.
     pub fn providers(&self) -> Vec<String> {
-        self.file.read().unwrap_or_default().providers.into_keys().collect()
+        self.status().unwrap_or_default().into_iter().map(|status| status.provider).collect()
     }
 
-    /// Reads only the file.
+    /// Of the providers. Reads only the file.
     pub fn status(&self) -> Result<Vec<Status>, AuthError> {
-        Ok(self.file.read()?.providers.iter().map(|(name, record)| record.status(name)).collect())
+        let records = self.file.read()?.providers.into_iter();
+        let records = records.filter(|(name, _)| !name.starts_with(server::PREFIX));
+        Ok(records.map(|(name, record)| record.status(&name)).collect())
     }
 
     /// A key, or an access token that is good for the next request.
@@ -79,6 +82,36 @@ impl Credentials {
         let Some((revision, Credential::Oauth(_))) = used else { return false };
         let renewed = self.renew(provider, Some(revision)).await;
         renewed.inspect_err(|error| tracing::warn!("{error}")).is_ok_and(|token| token.is_some())
+    }
+
+    /// Whether tokens are stored for the MCP server at this address. Reads only the file.
+    pub fn knows_server(&self, url: &Url) -> Result<bool, AuthError> {
+        Ok(self.file.read()?.providers.contains_key(&server::key(url)))
+    }
+
+    /// As [`Self::secret`], for the MCP server at exactly this address.
+    pub async fn server_token(&self, url: &Url) -> Result<Option<Secret>, AuthError> {
+        self.secret(&server::key(url)).await
+    }
+
+    /// The token to try after a 401. Many calls may fail with one token, which is renewed once.
+    pub async fn replace_server_token(
+        &self,
+        url: &Url,
+        refused: &Secret,
+    ) -> Result<Option<Secret>, AuthError> {
+        let key = server::key(url);
+        let Some(record) = self.file.read()?.providers.remove(&key) else { return Ok(None) };
+        let is_current = matches!(
+            self.open(&key, &record).await,
+            Ok(Credential::Oauth(tokens)) if tokens.access.expose() == refused.expose()
+        );
+        self.renew(&key, is_current.then_some(record.revision)).await
+    }
+
+    /// As [`Self::remove`].
+    pub async fn remove_server(&self, url: &Url) -> Result<bool, AuthError> {
+        self.remove(&server::key(url)).await
     }
 
     pub async fn store_key(&self, provider: &str, key: &Secret) -> Result<Status, AuthError> {

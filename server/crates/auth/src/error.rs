@@ -30,6 +30,9 @@ pub enum AuthError {
     Refused(String),
     #[error("The sign-in server's answer cannot be used: {0}. Sign in again.")]
     BadAnswer(String),
+    /// An MCP server offers none that is safe to use.
+    #[error("Cannot sign in to this server: {0}.")]
+    NoSignIn(String),
     /// The sign-in is still open, so the user can paste again.
     #[error("{0}. Paste the whole address at which the browser ended.")]
     BadRedirect(&'static str),

@@ -10,6 +10,7 @@ mod file;
 mod keychain;
 pub mod oauth;
 mod openrouter;
+mod server;
 mod sign_in;
 mod status;
 pub mod terminal;

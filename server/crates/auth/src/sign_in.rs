@@ -5,11 +5,11 @@
 
 use std::time::Duration;
 
-use cowrite_config::Settings;
+use cowrite_config::{OauthSettings, Settings};
 use url::Url;
 
 use crate::oauth::{Loopback, Redirect};
-use crate::{AuthError, Credentials, Status, chatgpt, openrouter};
+use crate::{AuthError, Credentials, Status, chatgpt, openrouter, server};
 
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
 
@@ -41,6 +41,7 @@ pub struct SignIn {
 enum Attempt {
     ChatGpt(chatgpt::Attempt),
     OpenRouter(openrouter::Attempt),
+    Server(Box<server::Attempt>),
 }
 
 impl SignIn {
@@ -62,11 +63,24 @@ impl SignIn {
         Ok(Self { attempt, credentials: credentials.with_settings(settings) })
     }
 
+    /// Finds the authorisation server of the MCP server at `url`, registers there, and listens.
+    pub async fn with_server(
+        url: &Url,
+        settings: &OauthSettings,
+        credentials: Credentials,
+    ) -> Result<Self, AuthError> {
+        // A store that cannot be used should say so before the user has done any work.
+        credentials.status()?;
+        let attempt = server::Attempt::begin(url, settings, &credentials).await?;
+        Ok(Self { attempt: Attempt::Server(attempt.into()), credentials })
+    }
+
     /// Where the user must go.
     pub fn url(&self) -> &Url {
         match &self.attempt {
             Attempt::ChatGpt(attempt) => &attempt.url,
             Attempt::OpenRouter(attempt) => &attempt.url,
+            Attempt::Server(attempt) => &attempt.url,
         }
     }
 
@@ -91,6 +105,7 @@ impl SignIn {
         match &self.attempt {
             Attempt::ChatGpt(attempt) => &attempt.loopback,
             Attempt::OpenRouter(attempt) => &attempt.loopback,
+            Attempt::Server(attempt) => &attempt.loopback,
         }
     }
 
@@ -98,6 +113,7 @@ impl SignIn {
         match &self.attempt {
             Attempt::ChatGpt(attempt) => attempt.finish(redirect, &self.credentials).await,
             Attempt::OpenRouter(attempt) => attempt.finish(redirect, &self.credentials).await,
+            Attempt::Server(attempt) => attempt.finish(redirect, &self.credentials).await,
         }
     }
 }

@@ -2,6 +2,9 @@
 
 mod bridge;
 mod expand;
+pub mod manage;
+mod oauth;
+pub mod registry;
 mod server;
 mod transport;
 

@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use cowrite_net::{BadRoute, Route, client_builder, is_loopback, root_cause};
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use reqwest::{Client, StatusCode, redirect};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, WWW_AUTHENTICATE};
+use reqwest::{Client, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::{Url, form_urlencoded};
@@ -25,7 +25,7 @@ impl Http {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T, AuthError> {
-        parse(&self.send(url, None).await?)
+        parse(&send(url, self.client(url).await?.get(url.clone())).await?)
     }
 
     pub async fn post_json<T: DeserializeOwned>(
@@ -33,45 +33,72 @@ impl Http {
         url: &Url,
         body: &Value,
     ) -> Result<T, AuthError> {
-        parse(&self.send(url, Some(("application/json", body.to_string()))).await?)
+        parse(&send(url, self.post(url, "application/json", body.to_string()).await?).await?)
     }
 
     pub(super) async fn post_form(
         &self,
         url: &Url,
         fields: &[(&str, &str)],
+        basic: Option<[&str; 2]>,
     ) -> Result<Vec<u8>, AuthError> {
         let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        self.send(url, Some(("application/x-www-form-urlencoded", body))).await
+        let mut request = self.post(url, "application/x-www-form-urlencoded", body).await?;
+        let encoded = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect();
+        if let Some([id, secret]) = basic.map(|pair| pair.map::<_, String>(encoded)) {
+            request = request.basic_auth(id, Some(secret));
+        }
+        send(url, request).await
     }
 
-    async fn send(&self, url: &Url, body: Option<(&str, String)>) -> Result<Vec<u8>, AuthError> {
-        let host = url.host_str().unwrap_or_default();
-        let unreachable = |problem| AuthError::Unreachable { host: host.into(), problem };
+    /// The `WWW-Authenticate` with which an MCP server meets a stranger, or nothing. One on the
+    /// older transport takes only a GET. No body is read, since it may be an endless stream.
+    pub(super) async fn challenge(&self, url: &Url) -> Result<String, AuthError> {
+        let ping = r#"{"jsonrpc":"2.0","id":0,"method":"ping"}"#;
+        let post = self.post(url, "application/json", ping.into()).await?;
+        for request in [post, self.client(url).await?.get(url.clone())] {
+            let sent = request.header(ACCEPT, "application/json, text/event-stream").send().await;
+            let response = sent.map_err(|error| unreachable(url, root_cause(error)))?;
+            let values = response.headers().get_all(WWW_AUTHENTICATE).iter();
+            let values: Vec<_> = values.filter_map(|value| value.to_str().ok()).collect();
+            if !values.is_empty() || !matches!(response.status().as_u16(), 404 | 405) {
+                return Ok(values.join(", "));
+            }
+        }
+        Ok(String::new())
+    }
+
+    async fn post(&self, url: &Url, kind: &str, body: String) -> Result<RequestBuilder, AuthError> {
+        Ok(self.client(url).await?.post(url.clone()).header(CONTENT_TYPE, kind).body(body))
+    }
+
+    async fn client(&self, url: &Url) -> Result<Client, AuthError> {
         let (route, target) = (self.0.clone(), url.clone());
         // Loading the system's certificates takes a while.
         let client = tokio::task::spawn_blocking(move || client(&route, &target)).await;
-        let client = client.map_err(|error| unreachable(error.to_string()))??;
-        let request = match body {
-            Some((kind, body)) => client.post(url.clone()).header(CONTENT_TYPE, kind).body(body),
-            None => client.get(url.clone()),
-        };
-        let failed = |error| unreachable(root_cause(error));
-        let mut response =
-            request.header(ACCEPT, "application/json").send().await.map_err(failed)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > LONGEST_BODY {
-                return Err(AuthError::BadAnswer("it is too long".into()));
-            }
+        client.map_err(|error| unreachable(url, error.to_string()))?
+    }
+}
+
+fn unreachable(url: &Url, problem: String) -> AuthError {
+    AuthError::Unreachable { host: url.host_str().unwrap_or_default().into(), problem }
+}
+
+async fn send(url: &Url, request: RequestBuilder) -> Result<Vec<u8>, AuthError> {
+    let failed = |error| unreachable(url, root_cause(error));
+    let mut response = request.header(ACCEPT, "application/json").send().await.map_err(failed)?;
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > LONGEST_BODY {
+            return Err(AuthError::BadAnswer("it is too long".into()));
         }
-        let status = response.status();
-        match status.as_u16() {
-            200..300 => Ok(bytes),
-            408 | 429 | 500.. => Err(unreachable(complaint(status, &bytes))),
-            _ => Err(AuthError::Refused(complaint(status, &bytes))),
-        }
+    }
+    let status = response.status();
+    match status.as_u16() {
+        200..300 => Ok(bytes),
+        408 | 429 | 500.. => Err(unreachable(url, complaint(status, &bytes))),
+        _ => Err(AuthError::Refused(complaint(status, &bytes))),
     }
 }
 

@@ -1,16 +1,18 @@
 //! OAuth for a program on the user's machine (RFC 8252), with no knowledge of any vendor.
 
+mod discovery;
 mod http;
 mod id_token;
 mod loopback;
 mod pkce;
 mod tokens;
 
+pub(crate) use discovery::{Discovered, Issuer, discover};
 pub use http::Http;
 pub(crate) use id_token::{Expected, verify_id_token};
 pub use loopback::{Loopback, Redirect, Visitor};
 pub use pkce::{Pkce, random_token};
-pub use tokens::{Client, Grant, Tokens};
+pub use tokens::{Client, ClientSecret, Grant, Tokens};
 
 /// Seconds since 1970. Unlike a monotonic clock, it goes on while a laptop sleeps.
 fn now() -> u64 {

@@ -13,15 +13,26 @@ use crate::file::exposed;
 const MARGIN_S: u64 = 300;
 const USUAL_LIFE_S: u64 = 3600;
 
-/// A public client of one server. It is stored with its tokens, so that no later setting can send
+/// A client of one server. It is stored with its tokens, so that no later setting can send
 /// them to another server.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Client {
     pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secret: Option<ClientSecret>,
     pub token_url: Url,
     pub revocation_url: Option<Url>,
     /// The API that the tokens are for (RFC 8707).
     pub resource: String,
+}
+
+/// Some servers give one to every client that registers.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ClientSecret {
+    #[serde(with = "exposed")]
+    pub value: Secret,
+    /// Or else in the form.
+    pub is_in_header: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -69,15 +80,40 @@ impl Client {
             ("code_verifier", pkce.verifier()),
             ("redirect_uri", redirect_uri.as_str()),
         ];
-        self.request(http, &fields).await
+        self.request(http, &fields, false).await
     }
 
-    async fn request(&self, http: &Http, fields: &[(&str, &str)]) -> Result<Grant, AuthError> {
-        let own = [("client_id", self.id.as_str()), ("resource", self.resource.as_str())];
+    async fn post(
+        &self,
+        http: &Http,
+        url: &Url,
+        fields: &[(&str, &str)],
+    ) -> Result<Vec<u8>, AuthError> {
+        let (mut fields, mut basic) = (fields.to_vec(), None);
+        fields.push(("client_id", &self.id));
+        match &self.secret {
+            Some(secret) if secret.is_in_header => {
+                basic = Some([self.id.as_str(), secret.value.expose()])
+            }
+            Some(secret) => fields.push(("client_secret", secret.value.expose())),
+            None => {}
+        }
+        http.post_form(url, &fields, basic).await
+    }
+
+    async fn request(
+        &self,
+        http: &Http,
+        fields: &[(&str, &str)],
+        is_refresh: bool,
+    ) -> Result<Grant, AuthError> {
+        let own = [("resource", self.resource.as_str())];
         let asked_at = now();
         let answer: Answer =
-            parse(&http.post_form(&self.token_url, &[fields, &own].concat()).await?)?;
-        let life = answer.expires_in.unwrap_or(USUAL_LIFE_S);
+            parse(&self.post(http, &self.token_url, &[fields, &own].concat()).await?)?;
+        // A token with no stated end and no way to renew it is used until it is refused.
+        let is_renewable = is_refresh || answer.refresh_token.is_some();
+        let life = answer.expires_in.unwrap_or(if is_renewable { USUAL_LIFE_S } else { u64::MAX });
         let expires_at = asked_at.saturating_add(life);
         let tokens = Tokens {
             access: answer.access_token,
@@ -105,7 +141,7 @@ impl Tokens {
             return Err(AuthError::Refused("the server gave no way to renew it".into()));
         };
         let fields = [("grant_type", "refresh_token"), ("refresh_token", token.expose())];
-        let mut tokens = self.client.request(http, &fields).await?.tokens;
+        let mut tokens = self.client.request(http, &fields, true).await?.tokens;
         tokens.refresh = tokens.refresh.or_else(|| self.refresh.clone());
         Ok(tokens)
     }
@@ -115,11 +151,7 @@ impl Tokens {
         else {
             return Ok(());
         };
-        let fields = [
-            ("token", token.expose()),
-            ("token_type_hint", "refresh_token"),
-            ("client_id", &self.client.id),
-        ];
-        http.post_form(url, &fields).await.map(drop)
+        let fields = [("token", token.expose()), ("token_type_hint", "refresh_token")];
+        self.client.post(http, url, &fields).await.map(drop)
     }
 }

@@ -48,12 +48,17 @@ pub async fn sign_in(
         return credentials.store_key(provider, &ask_key(provider).await?).await;
     };
     let sign_in = SignIn::begin(route, settings, credentials.clone()).await?;
-    eprintln!("Sign in to {provider} at:\n\n  {}\n", sign_in.url());
-    if method != Method::Address && cowrite_net::open_in_browser(sign_in.url().as_str()) {
+    visit(&sign_in, provider, method != Method::Address).await
+}
+
+/// Shows where to sign in to `name`, and waits for the browser or for a pasted address.
+pub async fn visit(sign_in: &SignIn, name: &str, opens_browser: bool) -> Result<Status, AuthError> {
+    eprintln!("Sign in to {name} at:\n\n  {}\n", sign_in.url());
+    if opens_browser && cowrite_net::open_in_browser(sign_in.url().as_str()) {
         eprintln!("Your browser is opening it.");
     }
     eprintln!("A browser on another machine will end at a page that does not load.");
-    redirect_or_paste(&sign_in).await
+    redirect_or_paste(sign_in).await
 }
 
 /// Reads a key without showing it, and does not store it.

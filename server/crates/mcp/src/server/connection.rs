@@ -176,7 +176,7 @@ async fn negotiate(
         (Some(_), ..) => return Err(Trouble::new("its settings need a `url`")),
         (None, ..) => return Err(Trouble::new("its settings need a `command` or a `url`")),
     };
-    let endpoint = Endpoint::new(url, settings).await?;
+    let endpoint = Endpoint::new(url, settings, &life.launch.settings).await?;
     let older = async {
         let pipe = transport::sse(&endpoint, link).await?;
         handshake(client.clone(), link, || pipe.clone()).await

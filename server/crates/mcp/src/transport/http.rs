@@ -1,6 +1,6 @@
 //! A server at an address, and how requests to it fail. Its headers go to no other origin.
 
-use cowrite_config::ServerSettings;
+use cowrite_config::{ServerSettings, Settings};
 use cowrite_net::{Route, client_builder, root_cause};
 use reqwest::Client;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -10,6 +10,7 @@ use rmcp::transport::streamable_http_client::StreamableHttpError;
 use url::Url;
 
 use super::{Link, NOT_JSON, TOO_LARGE, Trouble};
+use crate::oauth::Bearer;
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -18,10 +19,15 @@ pub(crate) struct Endpoint {
     pub(super) url: Url,
     /// Sends the server's headers with each request.
     pub(super) client: Client,
+    pub(super) bearer: Bearer,
 }
 
 impl Endpoint {
-    pub(crate) async fn new(url: &str, settings: &ServerSettings) -> Result<Self, Trouble> {
+    pub(crate) async fn new(
+        url: &str,
+        settings: &ServerSettings,
+        user: &Settings,
+    ) -> Result<Self, Trouble> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| Trouble::new("its `url` is not an http or https address"))?;
         let mut headers = HeaderMap::new();
@@ -33,7 +39,7 @@ impl Endpoint {
             value.set_sensitive(true);
             headers.insert(name, value);
         }
-        let origin = url.origin();
+        let (origin, bearer) = (url.origin(), Bearer::new(&url, settings, user));
         let redirects = Policy::custom(move |attempt| {
             match attempt.url().origin() == origin && attempt.previous().len() <= MOST_REDIRECTS {
                 true => attempt.follow(),
@@ -45,7 +51,7 @@ impl Endpoint {
         let build = move || {
             let builder = client_builder().default_headers(headers).redirect(redirects);
             let client = Route::default().client(builder, &url);
-            Ok(Self { client: client.map_err(|bad| Trouble::new(bad.problem))?, url })
+            Ok(Self { client: client.map_err(|bad| Trouble::new(bad.problem))?, url, bearer })
         };
         tokio::task::spawn_blocking(build).await.map_err(|error| Trouble::new(error.to_string()))?
     }

@@ -13,12 +13,14 @@ use sse_stream::{Sse, SseStream};
 use super::http::{Endpoint, unreachable};
 use super::pipe::{Pipe, pipe};
 use super::{LARGEST_MESSAGE, Link, TOO_LARGE, Trouble};
+use crate::oauth::Bearer;
 
 const CLOSED: &str = "it closed the connection";
 
 pub(crate) async fn sse(endpoint: &Endpoint, link: &Arc<Link>) -> Result<Pipe, Trouble> {
-    let Endpoint { url, client } = endpoint.clone();
-    let response = send(client.get(url.clone()).header(ACCEPT, "text/event-stream")).await?;
+    let Endpoint { url, client, bearer } = endpoint.clone();
+    let response =
+        send(&bearer, || client.get(url.clone()).header(ACCEPT, "text/event-stream")).await?;
     let mut events = Box::pin(events(response));
     let address = loop {
         let event = events.next().await.ok_or_else(|| Trouble::new(CLOSED))??;
@@ -45,8 +47,9 @@ pub(crate) async fn sse(endpoint: &Endpoint, link: &Arc<Link>) -> Result<Pipe, T
         // One at a time, which keeps their order.
         let post = async {
             while let Some(text) = outlet.recv().await {
-                let request = client.post(address.clone()).header(CONTENT_TYPE, "application/json");
-                send(request.body(text)).await?;
+                let request =
+                    || client.post(address.clone()).header(CONTENT_TYPE, "application/json");
+                send(&bearer, || request().body(text.clone())).await?;
             }
             Ok(())
         };
@@ -59,8 +62,16 @@ pub(crate) async fn sse(endpoint: &Endpoint, link: &Arc<Link>) -> Result<Pipe, T
     Ok(pipe)
 }
 
-async fn send(request: RequestBuilder) -> Result<Response, Trouble> {
-    let response = request.send().await.map_err(unreachable)?;
+async fn send(bearer: &Bearer, request: impl Fn() -> RequestBuilder) -> Result<Response, Trouble> {
+    let with = |token: Option<String>| match token {
+        Some(token) => request().bearer_auth(token).send(),
+        None => request().send(),
+    };
+    let is_refusal = |sent: &reqwest::Result<Response>| {
+        sent.as_ref().is_ok_and(|response| response.status() == StatusCode::UNAUTHORIZED)
+    };
+    let response =
+        bearer.send(with, is_refusal).await.map_err(Trouble::new)?.map_err(unreachable)?;
     match response.status() {
         StatusCode::UNAUTHORIZED => Err(Trouble::Unauthorised),
         status if status.is_success() => Ok(response),

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
-use reqwest::Client;
 use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::{Client, StatusCode};
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, JsonRpcMessage, RequestId};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{
@@ -19,6 +19,7 @@ use sse_stream::{Error as SseError, Sse};
 
 use super::http::{Endpoint, unreachable};
 use super::{LARGEST_MESSAGE, Link, NOT_JSON, TOO_LARGE};
+use crate::oauth::Bearer;
 
 /// The code of the error that stands in for an answer that could not be read.
 pub(crate) const UNREADABLE: ErrorCode = ErrorCode(i32::MIN);
@@ -29,6 +30,7 @@ type Failure = StreamableHttpError<reqwest::Error>;
 #[derive(Clone)]
 pub(crate) struct Watched {
     client: Client,
+    bearer: Bearer,
     link: Arc<Link>,
 }
 
@@ -36,9 +38,25 @@ pub(crate) fn streamable(
     endpoint: &Endpoint,
     link: &Arc<Link>,
 ) -> StreamableHttpClientTransport<Watched> {
-    let client = Watched { client: endpoint.client.clone(), link: Arc::clone(link) };
+    let Endpoint { client, bearer, .. } = endpoint.clone();
+    let client = Watched { client, bearer, link: Arc::clone(link) };
     let config = StreamableHttpClientTransportConfig::with_uri(endpoint.url.as_str());
     StreamableHttpClientTransport::with_client(client, config)
+}
+
+impl Watched {
+    async fn with_token<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        request: impl Fn(Option<String>) -> F,
+    ) -> Result<T, Failure> {
+        let is_refusal = |outcome: &Result<T, Failure>| match outcome {
+            Err(Failure::AuthRequired(_)) => true,
+            Err(Failure::UnexpectedServerResponse(words)) => words.starts_with("HTTP 401"),
+            Err(Failure::Client(error)) => error.status() == Some(StatusCode::UNAUTHORIZED),
+            _ => false,
+        };
+        self.bearer.send(request, is_refusal).await.map_err(std::io::Error::other)?
+    }
 }
 
 impl StreamableHttpClient for Watched {
@@ -49,7 +67,7 @@ impl StreamableHttpClient for Watched {
         uri: Arc<str>,
         message: ClientJsonRpcMessage,
         session: Option<Arc<str>>,
-        token: Option<String>,
+        _: Option<String>,
         headers: Headers,
     ) -> Result<StreamableHttpPostResponse, Failure> {
         let id = match &message {
@@ -59,9 +77,16 @@ impl StreamableHttpClient for Watched {
         let mut limits = StreamableHttpResponseLimits::default();
         limits.max_sse_event_size = LARGEST_MESSAGE;
         limits.max_json_response_size = LARGEST_MESSAGE;
-        let post = self
-            .client
-            .post_message_with_response_limits(uri, message, session, token, headers, limits);
+        let post = self.with_token(|token| {
+            self.client.post_message_with_response_limits(
+                uri.clone(),
+                message.clone(),
+                session.clone(),
+                token,
+                headers.clone(),
+                limits,
+            )
+        });
         Ok(match (post.await?, id) {
             (StreamableHttpPostResponse::Sse(events, session), Some(id)) => {
                 let events = events.map(move |event| readable(event, &id)).boxed();
@@ -75,10 +100,13 @@ impl StreamableHttpClient for Watched {
         &self,
         uri: Arc<str>,
         session: Arc<str>,
-        token: Option<String>,
+        _: Option<String>,
         headers: Headers,
     ) -> Result<(), Failure> {
-        self.client.delete_session(uri, session, token, headers).await
+        self.with_token(|token| {
+            self.client.delete_session(uri.clone(), session.clone(), token, headers.clone())
+        })
+        .await
     }
 
     async fn get_stream(
@@ -86,13 +114,20 @@ impl StreamableHttpClient for Watched {
         uri: Arc<str>,
         session: Option<Arc<str>>,
         last_event: Option<String>,
-        token: Option<String>,
+        _: Option<String>,
         headers: Headers,
     ) -> Result<BoxStream<'static, Result<Sse, SseError>>, Failure> {
         let most = LARGEST_MESSAGE;
-        let get = self
-            .client
-            .get_stream_with_max_sse_event_size(uri, session, last_event, token, headers, most);
+        let get = self.with_token(|token| {
+            self.client.get_stream_with_max_sse_event_size(
+                uri.clone(),
+                session.clone(),
+                last_event.clone(),
+                token,
+                headers.clone(),
+                most,
+            )
+        });
         match get.await {
             Err(Failure::Client(error)) if error.is_connect() => {
                 self.link.lose(unreachable(error));
