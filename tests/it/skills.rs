@@ -169,3 +169,15 @@ fn skills_are_added_from_git_and_replaced_only_on_request() {
     cli(&world, 0, &format!("{add} --force"));
     assert_has(&cli(&world, 0, "show two"), "Second");
 }
+
+#[test]
+fn the_tool_is_offered_only_while_there_is_a_skill() {
+    let world = World::new();
+    let is_offered = || crate::prompt::first_request(&world).tool_names().contains(&"skill".into());
+    for name in ["code-review", "commit-messages", "debugging", "tests-first"] {
+        cli(&world, 0, &format!("disable {name}"));
+    }
+    assert!(!is_offered());
+    world.write(".claude/skills/one/SKILL.md", skill("One", "First"));
+    assert!(is_offered());
+}

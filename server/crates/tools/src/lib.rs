@@ -64,7 +64,6 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(http_fetch::HttpFetch),
         Arc::new(web_search::WebSearch),
         Arc::new(memory::Memory),
-        Arc::new(skill::Skills),
         Arc::new(spawn_agent::SpawnAgent),
     ];
     Toolbox {
@@ -88,6 +87,6 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
             Arc::new(prompts::Prompts),
             Arc::new(skill::Skills),
         ],
-        sources: Vec::new(),
+        sources: vec![Arc::new(skill::Skills)],
     }
 }

@@ -4,11 +4,12 @@
 //! in that skill's folder and holds no secrets. Any other passes the gate.
 
 use std::path::{Component, Path};
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use cowrite_agent::{
-    Advisor, CallSummary, CommandInfo, Commands, Desk, Prepared, Response, Tool, ToolContext,
-    ToolError, ToolKind, ToolOutput, ToolSpec, parse_arguments,
+    Advisor, CallSummary, CommandInfo, Commands, Desk, Prepared, Response, Source, Tool,
+    ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec, parse_arguments,
 };
 use cowrite_config::Mode;
 use cowrite_skills::{Catalogue, Origin, Skill, listing};
@@ -88,12 +89,45 @@ impl Tool for Skills {
     }
 }
 
+/// Set once the session has had a skill. The tool then stays, since a change costs the cache.
+#[derive(Default)]
+struct Stocked(OnceLock<()>);
+
+#[async_trait]
+impl Source for Skills {
+    fn start(&self, _: &Desk) {}
+
+    async fn ready(&self, desk: &Desk) {
+        let stocked = desk.state::<Stocked>();
+        if stocked.0.get().is_none() && !enabled(desk).await.0.is_empty() {
+            stocked.0.get_or_init(|| ());
+        }
+    }
+
+    fn specs(&self, _: Option<&[ToolSpec]>, desk: &Desk) -> Vec<ToolSpec> {
+        let is_offered = desk.state::<Stocked>().0.get().is_some() && desk.permits("skill");
+        is_offered.then(|| self.spec()).into_iter().collect()
+    }
+
+    fn note(&self, _: &[ToolSpec], _: &Desk) -> Option<String> {
+        None
+    }
+
+    fn forward(&self, _: &str, _: &Value) -> Option<(String, Value)> {
+        None
+    }
+
+    fn tool(&self, name: &str, _: &Desk) -> Option<Arc<dyn Tool>> {
+        (name == "skill").then(|| Arc::new(Self) as _)
+    }
+}
+
 #[async_trait]
 impl Advisor for Skills {
     async fn briefing(&self, desk: &Desk) -> Option<String> {
         let skills = for_model(desk).await;
         show_notices(desk);
-        (desk.has_tool("skill") && !skills.is_empty()).then(|| {
+        (desk.permits("skill") && !skills.is_empty()).then(|| {
             format!("If a skill fits the task, load it first:\n{}", listing::overview(&skills))
         })
     }
