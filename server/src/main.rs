@@ -29,7 +29,7 @@ enum Command {
     Auth(commands::auth::Arguments),
     /// Add, find, test and sign in to MCP servers
     Mcp(commands::mcp::Arguments),
-    /// Pick a provider and a model, sign in, and prove that they work
+    /// Pick a provider and a model, prove that they work, and connect your editor
     Setup(commands::setup::Arguments),
     /// List the models that you can use
     Models(commands::models::Arguments),
@@ -37,7 +37,7 @@ enum Command {
     Skill(commands::skill::Arguments),
     /// Install, list and remove plugins: folders of skills, commands, hooks and servers
     Plugin(commands::plugin::Arguments),
-    /// Check settings, keys, providers, sandbox and link, and give the fix for each fault
+    /// Check settings, keys, providers, sandbox, editors and link, and give the fix for each fault
     Doctor(commands::doctor::Arguments),
     /// Let the settings that came with a project take effect, and show what they are
     Trust(commands::trust::Arguments),
@@ -53,7 +53,7 @@ fn main() -> ExitCode {
     let is_login = std::env::args_os().skip(1).eq([format!("--{LOGIN_FLAG}").as_str()]);
     let command = match (!is_login).then(|| Cli::parse().command) {
         None | Some(Command::Acp(commands::acp::Arguments { login: true, .. })) => {
-            Command::Setup(commands::setup::Arguments::default())
+            Command::Setup(commands::setup::Arguments::for_sign_in())
         }
         Some(command) => command,
     };

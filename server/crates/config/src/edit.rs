@@ -55,7 +55,7 @@ impl Edit {
             return Ok(false);
         }
         Layer::parse(&path, new.clone())?.settings()?;
-        replace(&path, &new).map_err(unwritable)?;
+        replace_file(&path, &new).map_err(unwritable)?;
         Ok(true)
     }
 
@@ -141,7 +141,8 @@ fn target_of(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its symlinks form a loop"))
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// Writes a user's file whole or not at all, through its symlinks, and keeping its mode.
+pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let target = target_of(path)?;
     let permissions = fs::metadata(&target).ok().map(|old| old.permissions());
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
@@ -151,7 +152,7 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     let temporary = target.with_added_extension("cowrite-new");
     let written = File::create(&temporary).and_then(|mut file| {
         permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(content.as_ref())?;
         file.sync_all()?;
         fs::rename(&temporary, &target)
     });

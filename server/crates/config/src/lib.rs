@@ -35,7 +35,7 @@ pub use commands::CommandSettings;
 pub use cowrite_secrets::redact;
 pub use dirs::Dirs;
 pub use document::{Document, documents};
-pub use edit::Edit;
+pub use edit::{Edit, replace_file};
 pub use editor::{EditorFiles, EditorSettings};
 pub use error::ConfigError;
 pub use grants::{GrantsError, GrantsFile, SavedGrant};

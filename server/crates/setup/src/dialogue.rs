@@ -12,7 +12,7 @@ const WIDTH: usize = 78;
 
 /// Servers choose their models' names and their errors, so control characters are dropped.
 pub(crate) fn printable(text: &str) -> String {
-    redact::text(text).chars().filter(|&it| it == '\n' || !it.is_control()).collect()
+    redact::text(text).chars().filter(|&it| matches!(it, '\n' | '\t') || !it.is_control()).collect()
 }
 
 pub(crate) fn say(text: &str) {
@@ -38,6 +38,14 @@ pub(crate) async fn ask(question: &str, default: Option<&str>) -> Result<String,
 
 pub(crate) async fn confirm(question: &str) -> Result<bool, SetupError> {
     Ok(ask(question, Some("yes")).await?.to_lowercase().starts_with('y'))
+}
+
+/// As [`confirm`], but an input that has ended is no error.
+pub(crate) async fn agrees(question: &str) -> Result<Option<bool>, SetupError> {
+    match confirm(question).await {
+        Err(SetupError::Usage(_)) => Ok(None),
+        answer => answer.map(Some),
+    }
 }
 
 /// The item that an answer such as `2` stands for.

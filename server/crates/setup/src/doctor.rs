@@ -15,6 +15,7 @@ use futures::future::join_all;
 use serde::Serialize;
 
 use crate::dialogue::printable;
+use crate::editors::{Editor, Machine, Standing};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -79,6 +80,7 @@ impl Report {
         };
         checks.push(check_storage(&dirs.sessions()));
         checks.push(check_sandbox());
+        checks.extend(check_editors());
         checks.push(check_link(link_folder, project_root).await);
         let ok = checks.iter().all(|check| check.status != Status::Fault);
         Self { version: env!("CARGO_PKG_VERSION"), ok, checks }
@@ -202,6 +204,29 @@ fn check_sandbox() -> Check {
         Ok(backend) => Check::ok("sandbox", &backend.to_string()),
         Err(unavailable) => Check::of_error("sandbox", Status::Warning, &unavailable),
     }
+}
+
+fn check_editors() -> Vec<Check> {
+    let machine = match Machine::discover() {
+        Ok(machine) => machine,
+        Err(error) => return vec![Check::of_error("editors", Status::Warning, &error)],
+    };
+    let check = |editor: Editor| {
+        let run = format!("`cowrite setup {}`", editor.id());
+        let (message, fix) = match editor.standing(&machine) {
+            Standing::Connected => return Check::ok("editors", &format!("{editor} is set up.")),
+            Standing::Absent => {
+                (format!("{editor} is installed, but not connected."), format!("Run {run}."))
+            }
+            Standing::Outdated => (
+                format!("{editor} is set up in part, or for another copy or version of Cowrite."),
+                format!("Run {run}, which shows what differs."),
+            ),
+            Standing::Unreadable(problem) => (problem, format!("Correct that, and run {run}.")),
+        };
+        Check::new("editors", Status::Warning, &message, &fix)
+    };
+    Editor::installed(&machine).map(check).collect()
 }
 
 async fn check_link(folder: &Path, project_root: &Path) -> Check {

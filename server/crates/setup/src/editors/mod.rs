@@ -1,0 +1,92 @@
+//! Connecting editors: `cowrite setup EDITOR`, and what `doctor` says of each.
+//!
+//! An editor's module only reads, and describes its changes as a [`Plan`]. Showing, asking and
+//! writing are the same for all. An editor is connected when its plan to add is empty.
+
+mod agent_entry;
+mod connect;
+mod jetbrains;
+mod jsonc;
+mod machine;
+mod plan;
+mod zed;
+
+use std::fmt;
+
+pub use connect::{connect_editor, offer_editors};
+pub(crate) use machine::Machine;
+use plan::Plan;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Editor {
+    Zed,
+    JetBrains,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Add,
+    Remove,
+}
+
+/// How far an editor is connected to this binary.
+pub(crate) enum Standing {
+    Connected,
+    Absent,
+    /// Connected to another binary, by another version, or in part.
+    Outdated,
+    /// Why its settings cannot be understood.
+    Unreadable(String),
+}
+
+impl Editor {
+    pub const ALL: &[Self] = &[Self::Zed, Self::JetBrains];
+
+    /// Its name on the command line.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Zed => "zed",
+            Self::JetBrains => "jetbrains",
+        }
+    }
+
+    fn is_installed(self, machine: &Machine) -> bool {
+        match self {
+            Self::Zed => zed::is_installed(machine),
+            Self::JetBrains => jetbrains::is_installed(machine),
+        }
+    }
+
+    fn plan(self, machine: &Machine, action: Action) -> Plan {
+        match self {
+            Self::Zed => zed::plan(machine, action),
+            Self::JetBrains => jetbrains::plan(machine, action),
+        }
+    }
+
+    pub(crate) fn installed(machine: &Machine) -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(|editor| editor.is_installed(machine))
+    }
+
+    pub(crate) fn standing(self, machine: &Machine) -> Standing {
+        let adding = self.plan(machine, Action::Add);
+        if let Some(obstacle) = adding.obstacles.first() {
+            Standing::Unreadable(obstacle.problem.clone())
+        } else if adding.changes.is_empty() {
+            Standing::Connected
+        } else if self.plan(machine, Action::Remove).changes.is_empty() {
+            Standing::Absent
+        } else {
+            Standing::Outdated
+        }
+    }
+}
+
+impl fmt::Display for Editor {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Zed => "Zed",
+            Self::JetBrains => "JetBrains",
+        })
+    }
+}
