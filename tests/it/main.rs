@@ -76,6 +76,7 @@ mod stdio;
 mod streaming;
 mod sub_agents;
 mod switching;
+mod terminals;
 mod trust;
 mod typing;
 mod verify;

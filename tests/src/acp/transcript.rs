@@ -23,10 +23,14 @@ pub enum Entry {
 pub struct ToolCall(Value);
 
 impl ToolCall {
-    /// The text among its content.
+    /// The text among its content, or what its terminal shows.
     pub fn output(&self) -> String {
         let items = self.0["content"].as_array().into_iter().flatten();
-        items.filter_map(|item| item["content"]["text"].as_str()).collect()
+        let shown = |item: &Value| match text(&item["type"]) {
+            "terminal" => text(&self.0["screen"]).to_owned(),
+            _ => text(&item["content"]["text"]).to_owned(),
+        };
+        items.map(shown).collect()
     }
 }
 
@@ -95,7 +99,10 @@ fn updated(call: Value, update: &Value) -> Value {
     let mut fields = update.clone();
     // These describe the frame, not the call.
     fields["sessionUpdate"].take();
-    fields["_meta"].take();
+    if let Some(data) = fields["_meta"].take()["terminal_output"]["data"].as_str() {
+        let written = format!("{}{}", text(&call["screen"]), data.replace("\r\n", "\n"));
+        fields["screen"] = written.rsplit("\x1b[H\x1b[2J\x1b[3J").next().into();
+    }
     merged(call, fields)
 }
 

@@ -9,6 +9,7 @@ pub(crate) struct Client {
     pub(crate) can_write: bool,
     pub(crate) can_draw_forms: bool,
     pub(crate) can_open_pages: bool,
+    pub(crate) can_draw_terminals: bool,
     pub(crate) quirks: Quirks,
 }
 
@@ -28,11 +29,14 @@ impl Client {
     pub(crate) fn new(request: &InitializeRequest) -> Self {
         let files = &request.client_capabilities.fs;
         let elicitation = request.client_capabilities.elicitation.as_ref();
+        let meta = request.client_capabilities.meta.as_ref();
+        let terminals = meta.and_then(|meta| meta.get("terminal_output")?.as_bool());
         Self {
             can_read: files.read_text_file,
             can_write: files.write_text_file,
             can_draw_forms: elicitation.is_some_and(|modes| modes.form.is_some()),
             can_open_pages: elicitation.is_some_and(|modes| modes.url.is_some()),
+            can_draw_terminals: terminals == Some(true),
             quirks: request.client_info.as_ref().map(quirks).unwrap_or_default(),
         }
     }

@@ -40,7 +40,13 @@ impl SessionHost {
         client: Client,
         link: Arc<Link>,
     ) -> Arc<Self> {
-        Arc::new(Self { connection, session, client, link, drawing: Mutex::default() })
+        Arc::new(Self {
+            connection,
+            session,
+            client,
+            link,
+            drawing: Mutex::new(Drawing::new(client)),
+        })
     }
 
     pub(crate) fn send(&self, update: SessionUpdate) {

@@ -11,6 +11,7 @@ mod outside;
 mod prompt;
 mod server;
 mod sign_in;
+mod terminals;
 mod transport;
 mod updates;
 

@@ -9,16 +9,22 @@ use cowrite_agent::{
     fenced,
 };
 
-use crate::clients::Quirks;
+use crate::clients::{Client, Quirks};
+use crate::terminals::Terminals;
 use crate::{diffs, prompt};
 
-#[derive(Default)]
 pub(crate) struct Drawing {
     /// The message whose text was drawn last, unless something else has been drawn since.
     open_message: Option<u64>,
+    /// Present if the client can draw them.
+    terminals: Option<Terminals>,
 }
 
 impl Drawing {
+    pub(crate) fn new(client: Client) -> Self {
+        Self { open_message: None, terminals: client.can_draw_terminals.then(Terminals::default) }
+    }
+
     pub(crate) fn draw(&mut self, event: &Event) -> Vec<SessionUpdate> {
         let update = match event {
             Event::Title(title) => {
@@ -41,12 +47,16 @@ impl Drawing {
             }
             Event::CallStarted { id, tool, summary, arguments } => {
                 self.open_message = None;
+                let terminal = (self.terminals.as_mut())
+                    .filter(|_| summary.kind == ToolKind::Execute)
+                    .map(|terminals| terminals.open(id.to_string(), &summary.title, arguments));
                 SessionUpdate::ToolCall(
                     ToolCall::new(id.to_string(), &summary.title)
                         .name(tool.clone())
                         .kind(kind(summary.kind))
                         .status(ToolCallStatus::InProgress)
                         .locations(locations(summary))
+                        .meta(terminal)
                         .raw_input(Some(arguments.clone()).filter(|value| !value.is_null())),
                 )
             }
@@ -54,7 +64,11 @@ impl Drawing {
                 let fields = ToolCallUpdateFields::new()
                     .status(call_status(*status))
                     .content(content.as_deref().map(|content| call_content(content, false)));
-                SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id.to_string(), fields))
+                let mut update = ToolCallUpdate::new(id.to_string(), fields);
+                if let Some(terminals) = &mut self.terminals {
+                    terminals.draw(&mut update, *status, content.as_deref().unwrap_or_default());
+                }
+                SessionUpdate::ToolCallUpdate(update)
             }
             Event::Tasks(tasks) => {
                 SessionUpdate::Plan(acp::Plan::new(tasks.iter().map(plan_entry).collect()))
