@@ -92,5 +92,5 @@ pub fn run(cowrite: &Path, model: Option<&str>) -> Result<()> {
     panel.prompt(QUESTION, &mut buffer, &mut screen)?;
 
     screen.heading("Next")?;
-    screen.note("Add `cowrite acp` and `cowrite lsp` to your editor: see docs/editors.md.")
+    screen.note("Run `cowrite setup` to pick a model and connect your editor.")
 }
