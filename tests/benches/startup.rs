@@ -25,9 +25,14 @@ fn main() -> io::Result<ExitCode> {
     writeln!(io::stdout(), "{}, {RUNS} runs", binary().display())?;
     let times = runs.iter().map(|run| run.milliseconds).collect();
     let is_quick = report("spawn to session/new", times, TARGET_MS, "ms")?;
+    let servers =
+        (0..10).map(|number| format!("mcp.s{number} = {{ command = 'sleep', args = ['60'] }}\n"));
+    world.configure(&servers.collect::<String>());
+    let times = (0..RUNS).map(|_| Ok(measure(&world)?.milliseconds)).collect::<io::Result<_>>()?;
+    let is_still_quick = report("the same with ten silent MCP servers", times, TARGET_MS, "ms")?;
     let sizes = runs.iter().filter_map(|run| run.idle_mib).collect();
     let is_small = report("idle memory", sizes, TARGET_MIB, "MiB")?;
-    Ok(if is_quick && is_small { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if is_quick && is_still_quick && is_small { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 struct Run {
