@@ -19,11 +19,30 @@ fn open_chat(neovim: &mut Neovim) {
     );
     neovim.keys(":edit main.rs<CR>");
     neovim.wait_for_lenses("main.rs", &["1: 1 reference", "5: 0 references"]);
-    neovim.keys(":CodeCompanionChat<CR>");
+    neovim.keys(":Cowrite<CR>");
     neovim.wait_for(
         &format!("vim.tbl_get({CHAT}, 'acp_connection', 'session_id') ~= nil"),
         json!(true),
     );
+}
+
+/// Runs a subcommand, and takes the first entry of its picker that contains `text`.
+fn pick(neovim: &mut Neovim, subcommand: &str, text: &str) {
+    neovim.lua(&format!(
+        "_G.picked = false
+         vim.ui.select = function(entries, _, choose)
+           for index, entry in ipairs(entries) do
+             if entry:lower():find('{text}', 1, true) then
+               choose(entry, index)
+               _G.picked = true
+               return
+             end
+           end
+           _G.picked = entries
+         end"
+    ));
+    neovim.keys(&format!(":Cowrite {subcommand}<CR>"));
+    neovim.wait_for("picked", json!(true));
 }
 
 fn keys_in_chat(neovim: &mut Neovim, keys: &str) {
@@ -78,12 +97,60 @@ fn the_main_job() {
         assert_eq!(world.read("main.rs"), approved);
         neovim.wait_for("vim.fn.getbufoneline('main.rs', 2)", json!("    println!(\"hello\");"));
 
-        neovim.lua(&format!("{CHAT}:change_model({{ model = 'claude/large' }})"));
+        pick(neovim, "model", "large");
         model.script([change_greeting("hello", "bye")]);
         ask(neovim, "Say bye");
         answer(neovim, 2, "g3");
         assert_eq!(model.last_request().model, "large");
         assert_eq!((world.read("main.rs"), neovim.text("main.rs")), (approved.clone(), approved));
+
+        let never = Gate::new();
+        model.script([Reply::text("Pondering").hold(&never)]);
+        ask(neovim, "Think");
+        wait_for_chat_text(neovim, "Pondering");
+        keys_in_chat(neovim, "q");
+        neovim.wait_for("seen.CodeCompanionChatDone", json!(3));
+
+        neovim.lua(&format!("{CHAT}:close()"));
+        pick(neovim, "resume", "say hello");
+        wait_for_chat_text(neovim, "It says hello now.");
+        model.script([Reply::text("Welcome back.")]);
+        ask(neovim, "Again");
+        wait_for_chat_text(neovim, "Welcome back.");
+        assert_contains!(model.last_request().user_text(), "Say bye");
+    });
+}
+
+#[test]
+#[ignore = "needs CodeCompanion: see docs/editors.md"]
+fn a_selection_is_asked_about_and_a_waiting_approval_is_announced() {
+    offline(|| {
+        let world = greeting_project();
+        let model = &world.model;
+        let neovim = &mut Neovim::start(&world).with_codecompanion();
+        open_chat(neovim);
+
+        let gate = Gate::new();
+        let edit = json!({ "path": "main.rs", "old_text": "hi", "new_text": "hello" });
+        let reply = Reply::text("Looking").hold(&gate).and_call("edit_file", edit);
+        model.script([reply, Reply::text("Done.")]);
+        keys_in_program(neovim, "ggVj:Cowrite ask Is this polite?<CR>");
+        wait_for_chat_text(neovim, "Looking");
+        let question = model.last_request().last_user_text();
+        assert_contains!(question, "Is this polite?\n\n`main.rs`, lines 1-2");
+        assert_contains!(question, "println!(\"hi\");\n````");
+
+        keys_in_program(neovim, "gg");
+        gate.release();
+        let is_told = "vim.fn.execute('messages'):find('waiting for your approval') ~= nil";
+        neovim.wait_for(is_told, json!(true));
+        neovim.keys(":Cowrite<CR>g2");
+        neovim.wait_for("seen.CodeCompanionChatDone", json!(1));
+        assert_contains!(world.read("main.rs"), "hello");
+
+        pick(neovim, "mode", "plan");
+        let mode = format!("{CHAT}.acp_connection:_find_config_option('mode').currentValue");
+        neovim.wait_for(&mode, json!("plan"));
     });
 }
 

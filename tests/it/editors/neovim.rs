@@ -1,4 +1,6 @@
-//! Plain Neovim against `cowrite lsp`, and through it against the agent.
+//! Neovim with the plugin, against `cowrite lsp`, and through it against the agent.
+
+use std::path::Path;
 
 use cowrite_tests::editors::Neovim;
 use cowrite_tests::model::Reply;
@@ -93,4 +95,93 @@ fn typing_that_overtakes_the_edit_is_kept_with_it() {
     let typed = format!("typed 2\ntyped 1\n{PROGRAM}{TYPING}\n");
     assert_eq!(neovim.text("main.rs"), typed.replace("\"hi\"", "\"hello\""));
     assert_eq!(neovim.lua("return edits"), json!(3));
+}
+
+#[test]
+fn a_buffer_that_was_edited_still_follows_other_files() {
+    let (_world, mut neovim) = open_shop();
+    neovim.keys("Gototal()<Esc>");
+    neovim.wait_for_lenses("prices.py", &["1: 3 references"]);
+
+    neovim.keys(":split shop.py<CR>GA; total()<Esc>");
+    neovim.wait_for_lenses("prices.py", &["1: 4 references"]);
+}
+
+const RUFF: &str =
+    "vim.lsp.config('ruff', { cmd = { 'ruff', 'server' }, filetypes = { 'python' } })
+                    vim.lsp.enable('ruff')";
+/// Makes ruff a server that only publishes, and can't be asked.
+const PUBLISHING: &str = "vim.lsp.config('ruff', {
+    capabilities = { textDocument = { diagnostic = vim.NIL } },
+    on_init = function(client) client.server_capabilities.diagnosticProvider = nil end,
+})";
+
+#[test]
+fn a_file_is_current_only_once_a_checker_has_reported_on_its_text() {
+    let world = World::new().with_files([("a.py", "x = 1\n"), ("notes", "text\n")]);
+    let mut neovim = Neovim::start_with(&world, &format!("{PUBLISHING}\n{RUFF}"));
+    let mut expect_state = |before: &str, file: &str, wait_ms: u32, state: &str| {
+        neovim.lua(&format!(
+            "{before}
+             _G.state = nil
+             coroutine.wrap(function()
+               local params = {{ uris = {{ '{}' }}, waitMs = {wait_ms} }}
+               _G.state = require('cowrite.diagnostics').report(params).files[1].state
+             end)()",
+            world.uri(file)
+        ));
+        neovim.wait_for("state", json!(state));
+    };
+
+    expect_state("", "notes", 60_000, "unknown");
+    expect_state("", "a.py", 60_000, "current");
+    let deafen_and_type = "vim.lsp.get_clients({ name = 'ruff' })[1].rpc.notify = function() end
+                           vim.fn.setbufline('a.py', 1, 'x = y')";
+    expect_state(deafen_and_type, "a.py", 200, "stale");
+}
+
+#[test]
+fn help_and_health_explain_a_bad_option_and_a_missing_chat() {
+    let world = World::new();
+    let mut neovim = Neovim::start_with(&world, "vim.g.cowrite = { lense = false }");
+
+    neovim.keys(":help cowrite-options<CR>");
+    assert_eq!(neovim.lua("return vim.fn.expand('%:t')"), "cowrite.txt");
+
+    neovim.keys(":checkhealth cowrite<CR>");
+    for line in ["OK cowrite ", "there is no option `lense`", "CodeCompanion is not installed"] {
+        neovim.wait_for(&format!("vim.fn.search('{line}', 'nw') > 0"), json!(true));
+    }
+}
+
+#[test]
+fn setup_installs_the_whole_plugin_once_and_removes_it() {
+    let world = World::new();
+    let setup = |flag: &str| {
+        let output =
+            world.cowrite().args(["setup", "nvim"]).args(flag.split(' ')).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let loader = world.home().join(".config/nvim/plugin/cowrite.lua");
+    let installed = world.home().join(".local/share/nvim/cowrite");
+
+    assert_contains!(setup("--print"), "cowrite.lua");
+    setup("--yes");
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../nvim-plugin");
+    for folder in ["lua/cowrite", "doc"] {
+        for file in source.join(folder).read_dir().unwrap().map(Result::unwrap) {
+            let copy = installed.join(folder).join(file.file_name());
+            assert_eq!(world.read(copy), world.read(file.path()));
+        }
+    }
+    assert!(!setup("--print").contains("cowrite.lua"));
+
+    setup("--remove --yes");
+    assert!(!loader.exists() && !installed.exists());
+
+    world.write(&loader, "-- mine\n");
+    world.cowrite().args(["setup", "nvim", "--yes"]).output().unwrap();
+    world.cowrite().args(["setup", "nvim", "--remove", "--yes"]).output().unwrap();
+    assert_eq!(world.read(&loader), "-- mine\n");
 }

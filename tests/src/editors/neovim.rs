@@ -1,4 +1,4 @@
-//! Real headless Neovim, configured by the Lua blocks of `docs/editors.md`, so the manual is tested too.
+//! Real headless Neovim, from an empty configuration and `cowrite setup nvim`.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
@@ -7,11 +7,10 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Running, path_from, poll, search_path};
+use super::{PATIENCE, Running, path_from, poll};
 use crate::World;
 use crate::acp::{Editor, Profile};
 
-const MANUAL: &str = include_str!("../../../docs/editors.md");
 const REMOTE_CONTROL: &str = include_str!("remote.lua");
 
 pub struct Neovim {
@@ -20,12 +19,22 @@ pub struct Neovim {
 }
 
 impl Neovim {
-    /// Starts the `nvim` on `PATH`, with the language server and no plugins.
+    /// Starts the `nvim` on `PATH`, with no plugin but Cowrite's.
     pub fn start(world: &World) -> Self {
+        Self::start_with(world, "")
+    }
+
+    /// The same, with `init` as the user's `init.lua`.
+    pub fn start_with(world: &World, init: &str) -> Self {
+        let setup = world.cowrite().args(["setup", "nvim", "--yes"]).output();
+        let setup = setup.expect("cowrite starts");
+        assert!(setup.status.success(), "{}", String::from_utf8_lossy(&setup.stderr));
+
+        let script = format!("{init}\n{REMOTE_CONTROL}");
         let init = world.home().join("remote.lua");
-        fs::write(&init, REMOTE_CONTROL).expect("the init file is written");
+        fs::write(&init, script).expect("the init file is written");
         let mut command = world.command("nvim");
-        command.args(["--headless", "-n", "-i", "NONE", "-u"]).arg(init).env("PATH", search_path());
+        command.args(["--headless", "-n", "-i", "NONE", "-u"]).arg(init);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = Running::spawn(&mut command);
 
@@ -34,12 +43,10 @@ impl Neovim {
         thread::spawn(move || {
             stdout.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
         });
-        let mut neovim = Self { process, answers };
-        neovim.lua(manual_block("vim.lsp.config"));
-        neovim
+        Self { process, answers }
     }
 
-    /// Adds the real CodeCompanion plugin, with Cowrite as its agent.
+    /// Adds the real CodeCompanion plugin, with no settings.
     pub fn with_codecompanion(mut self) -> Self {
         for variable in ["COWRITE_TEST_PLENARY", "COWRITE_TEST_CODECOMPANION"] {
             self.lua(&format!(
@@ -48,7 +55,6 @@ impl Neovim {
             ));
         }
         self.lua("vim.cmd('runtime plugin/codecompanion.lua')");
-        self.lua(manual_block("require(\"codecompanion\").setup"));
         self
     }
 
@@ -121,11 +127,4 @@ impl Neovim {
             self.lua(&format!("return vim.fn.join(vim.fn.getbufline('{file}', 1, '$'), '\\n')"));
         format!("{}\n", text.as_str().expect("a buffer's text"))
     }
-}
-
-/// The Lua block of the manual that starts with `opening`.
-fn manual_block(opening: &str) -> &'static str {
-    let blocks = MANUAL.split("```").filter_map(|block| block.strip_prefix("lua"));
-    let block = blocks.map(str::trim).find(|block| block.starts_with(opening));
-    block.unwrap_or_else(|| panic!("docs/editors.md has no Lua block that starts with {opening}"))
 }

@@ -8,6 +8,7 @@ mod connect;
 mod jetbrains;
 mod jsonc;
 mod machine;
+mod neovim;
 mod plan;
 mod zed;
 
@@ -21,6 +22,7 @@ use plan::Plan;
 pub enum Editor {
     Zed,
     JetBrains,
+    Neovim,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +42,14 @@ pub(crate) enum Standing {
 }
 
 impl Editor {
-    pub const ALL: &[Self] = &[Self::Zed, Self::JetBrains];
+    pub const ALL: &[Self] = &[Self::Zed, Self::JetBrains, Self::Neovim];
 
     /// Its name on the command line.
     pub fn id(self) -> &'static str {
         match self {
             Self::Zed => "zed",
             Self::JetBrains => "jetbrains",
+            Self::Neovim => "nvim",
         }
     }
 
@@ -54,6 +57,7 @@ impl Editor {
         match self {
             Self::Zed => zed::is_installed(machine),
             Self::JetBrains => jetbrains::is_installed(machine),
+            Self::Neovim => neovim::is_installed(machine),
         }
     }
 
@@ -61,6 +65,7 @@ impl Editor {
         match self {
             Self::Zed => zed::plan(machine, action),
             Self::JetBrains => jetbrains::plan(machine, action),
+            Self::Neovim => neovim::plan(machine, action),
         }
     }
 
@@ -87,6 +92,7 @@ impl fmt::Display for Editor {
         out.write_str(match self {
             Self::Zed => "Zed",
             Self::JetBrains => "JetBrains",
+            Self::Neovim => "Neovim",
         })
     }
 }
