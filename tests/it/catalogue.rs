@@ -182,3 +182,16 @@ fn a_local_server_needs_only_to_be_named() {
     session.prompt("go");
     assert_eq!(world.model.last_request().path, "/v1/chat/completions");
 }
+
+#[test]
+fn recent_models_of_format_one_still_lead_the_picker() {
+    let world = World::new();
+    let stored = include_str!("../fixtures/recent-models-v1.json");
+    world.write(world.cowrite_home().join("recent-models.json"), stored);
+
+    let opened = world.editor(Profile::Zed).new_session().opened;
+
+    let options = opened["configOptions"].as_array().unwrap();
+    let picker = options.iter().find(|option| option["id"] == "model").unwrap();
+    assert_eq!(picker["options"][0]["options"][0]["value"], "claude/large");
+}

@@ -205,3 +205,26 @@ fn a_log_in_format_1_loads_and_goes_on() {
     assert_eq!(request.assistant_text(), "Reading.\nDone.");
     assert_eq!((request.tool_results().len(), request.image_count()), (4, 1));
 }
+
+#[test]
+fn a_log_of_format_one_keeps_its_summary_tasks_checkpoints_and_cost() {
+    let world = World::new();
+    let id = "00000000-0000-7000-8000-000000000002";
+    let log = world.cowrite_home().join(format!("sessions/{id}.jsonl"));
+    world.write(log, include_str!("../fixtures/session-v1-long.jsonl"));
+    world.model.script([Reply::text("Yes.")]);
+    let editor = world.editor(Profile::Zed);
+
+    let session = editor.load_session(id);
+    ["There?", "/checkpoints", "/cost"].into_iter().for_each(|prompt| session.prompt(prompt));
+
+    let story = session.story().join("\n");
+    assert!(!story.contains("damaged"), "{story}");
+    assert_contains!(story, "Forget me.");
+    assert_contains!(story.rsplit("/checkpoints").next().unwrap(), "noted");
+    assert_contains!(story, "$0.6000");
+    assert_eq!(session.updates("plan")[0]["entries"][0]["content"], "Write the note");
+    let request = world.model.last_request();
+    assert_contains!(request.user_text(), "The note is written.");
+    assert_eq!(request.assistant_text(), "Still here.");
+}
