@@ -7,7 +7,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::json;
 use ts_rs::TS;
 
-use crate::{acp, graph, link};
+use crate::{acp, graph, link, lsp};
 
 #[derive(Default)]
 struct Generated {
@@ -33,6 +33,20 @@ fn generated_files_are_current() {
     all.add::<link::Request>();
     all.add::<link::Reply>();
     all.add::<link::OpenBuffer>();
+    all.add::<link::CheckedFile>();
+    all.add::<lsp::Extensions>();
+    all.add::<lsp::DiagnosticsParams>();
+    all.add::<lsp::DiagnosticsResult>();
+    all.add::<lsp::FileDiagnostics>();
+    all.add::<lsp::CheckState>();
+    all.add::<lsp::Diagnostic>();
+    all.add::<lsp::FilesParams>();
+    all.add::<lsp::SaveResult>();
+    all.add::<lsp::Places>();
+    all.add::<lsp::Place>();
+    all.add::<lsp::Location>();
+    all.add::<lsp::Range>();
+    all.add::<lsp::Position>();
     all.add::<graph::GraphOutput>();
     all.add::<graph::GraphAnswer>();
     all.add::<graph::GraphSymbol>();

@@ -7,3 +7,4 @@ pub mod acp;
 mod generate;
 pub mod graph;
 pub mod link;
+pub mod lsp;

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::lsp::{CheckState, Diagnostic, Extensions};
+
 /// An agent asks nothing of a server that greets it with another version.
 pub const VERSION: u32 = 1;
 
@@ -18,6 +20,9 @@ pub struct Greeting {
     pub editor: EditorIdentity,
     /// The real paths of the projects that the editor has open.
     pub roots: Vec<PathBuf>,
+    /// What the editor's plugin serves. Nothing else is asked for.
+    #[serde(default)]
+    pub extensions: Extensions,
 }
 
 /// The editor that a language server serves.
@@ -43,6 +48,13 @@ pub enum Request {
     Buffers { roots: Vec<PathBuf> },
     /// Makes the buffer hold `text`, if it is still at `revision`.
     Edit { path: PathBuf, revision: u64, text: String },
+    /// The editor's diagnostics for these files, or with none for every file that has any.
+    #[serde(rename_all = "camelCase")]
+    Diagnostics { paths: Option<Vec<PathBuf>>, wait_ms: u64 },
+    /// Asks the editor to save these buffers.
+    Save { paths: Vec<PathBuf> },
+    /// Tells the editor that these files changed on disk. With none, any may have.
+    Reload { paths: Vec<PathBuf> },
 }
 
 /// A language server's answer to a request.
@@ -61,8 +73,23 @@ pub enum Reply {
     Refused {
         reason: String,
     },
-    /// The edit was sent to the editor, and may yet be applied.
+    /// The editor has not answered in time. An edit may yet be applied.
     Unknown,
+    Diagnostics {
+        files: Vec<CheckedFile>,
+    },
+    /// The editor has answered a save, or been sent a reload.
+    Done,
+}
+
+/// What the editor's checkers say of one file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
+pub struct CheckedFile {
+    /// With symlinks resolved.
+    pub path: PathBuf,
+    pub state: CheckState,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// A file that is open in the editor.

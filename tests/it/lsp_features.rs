@@ -163,6 +163,7 @@ fn each_feature_can_be_turned_off_by_a_setting_or_by_the_editor() {
         ("workspace_symbols", "workspaceSymbolProvider"),
         ("call_hierarchy", "callHierarchyProvider"),
         ("type_hierarchy", "typeHierarchyProvider"),
+        ("code_actions", "codeActionProvider"),
     ] {
         assert_eq!(offered(json!({}))[provider], true);
         assert_eq!(offered(json!({feature: false}))[provider], Value::Null);

@@ -70,6 +70,8 @@ pub(super) struct State {
     pub(super) buffers: Buffers,
     pub(super) language_client: Option<LanguageClient>,
     pub(super) workspace_edits: Vec<Value>,
+    pub(super) plugin: Option<super::Plugin>,
+    pub(super) plugin_calls: Vec<Value>,
     pub(super) stderr: String,
     /// Permission requests that the test has not taken yet.
     pub(super) permissions: Vec<Value>,
@@ -95,6 +97,8 @@ impl Connection {
                 buffers: Buffers::new(profile),
                 language_client: None,
                 workspace_edits: Vec::new(),
+                plugin: None,
+                plugin_calls: Vec::new(),
                 stderr: String::new(),
                 permissions: Vec::new(),
                 allows_everything: false,

@@ -137,7 +137,7 @@ impl LanguageClient {
     }
 }
 
-fn uri(path: &Path) -> String {
+pub(super) fn uri(path: &Path) -> String {
     Url::from_file_path(path).expect("an absolute path").into()
 }
 

@@ -29,7 +29,12 @@ impl Editor<'_> {
         });
         let profile = self.connection.profile;
         let mut client = LanguageClient::new(profile, outbox);
-        client.request("initialize", profile.lsp_params(&self.world.uri("")));
+        let mut params = profile.lsp_params(&self.world.uri(""));
+        if self.connection.state().plugin.is_some() {
+            let extensions = json!({"diagnostics": true, "save": true, "reload": true});
+            params["capabilities"]["experimental"] = json!({"cowrite": extensions});
+        }
+        client.request("initialize", params);
         client.notify("initialized", json!({}));
         self.connection.change(|state| state.language_client = Some(client));
 
@@ -111,6 +116,9 @@ impl Editor<'_> {
 
 impl State {
     fn serve_language_server(&mut self, message: &Value) {
+        if message["method"].as_str().is_some_and(|method| method.starts_with("_cowrite/")) {
+            return self.serve_plugin(message);
+        }
         let Some(client) = &mut self.language_client else { return };
         let Some(id) = message.get("id") else { return };
         let Some(method) = message["method"].as_str() else {

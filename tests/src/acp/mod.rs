@@ -10,6 +10,7 @@ mod editor;
 mod language_client;
 mod linked;
 mod permission;
+mod plugin;
 mod process;
 mod profile;
 mod referee;
@@ -19,6 +20,7 @@ mod transcript;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use self::plugin::Plugin;
 pub use connection::{Frame, RpcError, Sender};
 pub use editor::{Editor, Pending};
 pub use permission::{Diff, Permission};

@@ -7,6 +7,7 @@ use cowrite_workspace::{Applied, Change, FileChange, WorkspacePath};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use crate::desk::Desk;
 use crate::effect::Effect;
 use crate::gate::{Approval, Gate};
 use crate::policy::Question;
@@ -45,12 +46,18 @@ impl Run {
                 None => recorder.forget_seen(path.resolved()),
             }
         }
+        // Last, since a cancel may drop this wait, and the journal must have the edit by then.
+        workspace.hint_reload(&applied).await;
         Ok(applied)
     }
 
     /// Records that the model knows this text of a file, having written all of it.
     pub fn note_seen(&self, path: &WorkspacePath, text: &str) {
         self.gate.session.recorder.note_seen(path, text);
+    }
+
+    pub fn desk(&self) -> Desk {
+        Desk::new(&self.gate.session, &self.cancelled)
     }
 
     /// The sandbox that a command must run in, if any.

@@ -15,6 +15,7 @@ pub struct LspSettings {
     pub workspace_symbols: bool,
     pub call_hierarchy: bool,
     pub type_hierarchy: bool,
+    pub code_actions: bool,
 }
 
 impl Default for LspSettings {
@@ -30,6 +31,7 @@ impl Default for LspSettings {
             workspace_symbols: true,
             call_hierarchy: true,
             type_hierarchy: true,
+            code_actions: true,
         }
     }
 }

@@ -6,13 +6,18 @@
 use std::sync::OnceLock;
 
 use cowrite_config::{Dirs, LspSettings};
+use cowrite_protocol::lsp::Places;
 use lsp_types::request::{GotoImplementationParams, GotoImplementationResponse};
 use lsp_types::*;
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::{Client, LanguageServer};
 
+use crate::editor::Editor;
 use crate::encoding::Encoding;
+use crate::features::Reach;
+use crate::listing::Listing;
 use crate::main_loop::Event;
 use crate::snapshot::Snapshot;
 use crate::{capabilities, features};
@@ -32,6 +37,7 @@ pub(crate) struct Adapter {
 struct Agreed {
     features: LspSettings,
     draws_symbol_trees: bool,
+    shows_documents: bool,
 }
 
 impl Adapter {
@@ -54,6 +60,14 @@ impl Adapter {
     /// Takes the place of the usual handler. The transport sends its text as the result itself.
     pub(crate) async fn code_lenses_as_text(&self, params: CodeLensParams) -> Result<String> {
         self.query(features::code_lenses, (params, self.agreed().features)).await
+    }
+
+    pub(crate) async fn callers(&self, cursor: TextDocumentPositionParams) -> Result<Places> {
+        self.query(features::reached, (Reach::Callers, cursor)).await
+    }
+
+    pub(crate) async fn impact(&self, cursor: TextDocumentPositionParams) -> Result<Places> {
+        self.query(features::reached, (Reach::Impact, cursor)).await
     }
 
     fn enqueue(&self, event: Event) {
@@ -89,7 +103,10 @@ impl LanguageServer for Adapter {
             params.capabilities.text_document.as_ref().and_then(|it| it.document_symbol.as_ref());
         let draws_symbol_trees =
             symbols.is_some_and(|it| it.hierarchical_document_symbol_support == Some(true));
-        self.agreed.get_or_init(|| Agreed { features, draws_symbol_trees });
+        let documents =
+            params.capabilities.window.as_ref().and_then(|it| it.show_document.as_ref());
+        let shows_documents = documents.is_some_and(|it| it.support);
+        self.agreed.get_or_init(|| Agreed { features, draws_symbol_trees, shows_documents });
         self.enqueue(Event::Initialize(Box::new(params), encoding));
         Ok(InitializeResult {
             capabilities: capabilities::announce(features, encoding),
@@ -170,6 +187,30 @@ impl LanguageServer for Adapter {
         params: WorkspaceSymbolParams,
     ) -> Result<Option<Vec<SymbolInformation>>> {
         self.query(features::workspace_symbols, params).await.map(Some)
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        // Ours have no kind. An editor that asks for kinds, as on saving, must not wait for the index.
+        let mut kinds = params.context.only.iter().flatten().peekable();
+        if kinds.peek().is_some() && kinds.all(|kind| *kind != CodeActionKind::EMPTY) {
+            return Ok(Some(Vec::new()));
+        }
+        self.query(features::code_actions, params).await.map(Some)
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        let ExecuteCommandParams { command, arguments, .. } = params;
+        let reach = Reach::ALL.into_iter().find(|reach| reach.command() == command);
+        let reach = reach.ok_or_else(|| Error::invalid_params(format!("no command {command}")))?;
+        let (uri, position) = serde_json::from_value(arguments.into()).map_err(|error| {
+            Error::invalid_params(format!("{command} takes [uri, position]: {error}"))
+        })?;
+        let cursor = TextDocumentPositionParams::new(TextDocumentIdentifier { uri }, position);
+        let listing = self.query(Listing::of, (reach, cursor)).await?;
+        let dirs = self.dirs.as_ref().filter(|_| self.agreed().shows_documents);
+        let folder = dirs.map(|dirs| dirs.cache.join("lists"));
+        tokio::spawn(listing.show(Editor::new(self.client.clone()), folder));
+        Ok(None)
     }
 
     async fn prepare_call_hierarchy(

@@ -2,13 +2,16 @@
 //! it to the language's own server.
 
 use cowrite_config::{Dirs, LspSettings, Settings};
+use cowrite_protocol::lsp::{CAPABILITY_KEY, Extensions};
 use lsp_types::{
-    CodeLensOptions, OneOf, ServerCapabilities, TextDocumentSyncKind, TextDocumentSyncOptions,
-    TextDocumentSyncSaveOptions, WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
+    ClientCapabilities, CodeLensOptions, ExecuteCommandOptions, OneOf, ServerCapabilities,
+    TextDocumentSyncKind, TextDocumentSyncOptions, TextDocumentSyncSaveOptions,
+    WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
 };
 use serde_json::{Value, json};
 
 use crate::encoding::Encoding;
+use crate::features::Reach;
 
 /// The user's settings, under those of the first folder's project if it is trusted.
 pub(crate) fn configured(dirs: Option<&Dirs>, params: &lsp_types::InitializeParams) -> LspSettings {
@@ -21,6 +24,14 @@ pub(crate) fn configured(dirs: Option<&Dirs>, params: &lsp_types::InitializePara
             .ok()
     });
     settings.unwrap_or_default().lsp
+}
+
+/// What the editor's plugin has opted into.
+pub(crate) fn extensions(client: &ClientCapabilities) -> Extensions {
+    let offer = client.experimental.as_ref().and_then(|it| it.get(CAPABILITY_KEY));
+    let read = offer.map(|offer| serde_json::from_value(offer.clone())).transpose();
+    let read = read.inspect_err(|error| tracing::warn!("ignored `experimental.cowrite`: {error}"));
+    read.ok().flatten().unwrap_or_default()
 }
 
 const TYPE_HIERARCHY: &str = "typeHierarchyProvider";
@@ -56,6 +67,11 @@ pub(crate) fn announce(features: LspSettings, encoding: Encoding) -> ServerCapab
         document_symbol_provider: features.document_symbols.then_some(OneOf::Left(true)),
         workspace_symbol_provider: features.workspace_symbols.then_some(OneOf::Left(true)),
         call_hierarchy_provider: features.call_hierarchy.then(|| true.into()),
+        code_action_provider: features.code_actions.then(|| true.into()),
+        execute_command_provider: features.code_actions.then(|| ExecuteCommandOptions {
+            commands: Reach::ALL.map(|reach| reach.command().to_owned()).into(),
+            ..Default::default()
+        }),
         experimental: features.type_hierarchy.then(|| json!({ TYPE_HIERARCHY: true })),
         workspace: Some(WorkspaceServerCapabilities {
             workspace_folders: Some(WorkspaceFoldersServerCapabilities {

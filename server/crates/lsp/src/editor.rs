@@ -5,7 +5,7 @@
 
 use cowrite_graph::Progress;
 use lsp_types::notification::{self, DidChangeWatchedFiles, Notification};
-use lsp_types::request::WorkDoneProgressCreate;
+use lsp_types::request::{Request, WorkDoneProgressCreate};
 use lsp_types::{
     MessageType, ProgressParams, ProgressParamsValue, ProgressToken, Registration,
     WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressCreateParams, WorkDoneProgressEnd,
@@ -58,6 +58,26 @@ impl Editor {
                 }
             }
         });
+    }
+
+    /// The future gives the editor's message, if it answers with an error.
+    pub(crate) fn request<R>(
+        &self,
+        params: R::Params,
+    ) -> impl Future<Output = Result<R::Result, String>> + use<R>
+    where
+        R: Request<Params: Send + 'static, Result: Send + 'static> + 'static,
+    {
+        let client = self.client.clone();
+        let call = tokio::spawn(async move { client.send_request::<R>(params).await });
+        async move {
+            call.await.map_err(|error| error.to_string())?.map_err(|error| error.message.into())
+        }
+    }
+
+    /// Ends once the notification is queued, so it precedes any later call.
+    pub(crate) async fn notify<N: Notification>(&self, params: N::Params) {
+        self.client.send_notification::<N>(params).await;
     }
 
     /// Sends `edit`. The future gives the editor's reason, if it declines.

@@ -5,6 +5,7 @@ mod code_lenses;
 mod hierarchy;
 mod hover;
 mod navigation;
+mod reach;
 mod symbols;
 
 pub(crate) use code_lenses::code_lenses;
@@ -13,4 +14,5 @@ pub(crate) use hierarchy::{
 };
 pub(crate) use hover::hover;
 pub(crate) use navigation::{definition, implementation, references};
+pub(crate) use reach::{Reach, code_actions, reached};
 pub(crate) use symbols::{document_symbols, flat_document_symbols, workspace_symbols};

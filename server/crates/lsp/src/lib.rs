@@ -21,6 +21,7 @@ mod framing;
 mod index;
 mod input;
 mod link;
+mod listing;
 mod main_loop;
 mod snapshot;
 mod transport;
@@ -29,6 +30,7 @@ use std::io;
 use std::path::PathBuf;
 
 use cowrite_config::Dirs;
+use cowrite_protocol::lsp::{CALLERS, IMPACT};
 use cowrite_workspace::link::Listener;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
@@ -64,6 +66,8 @@ pub async fn serve(mut options: Options) -> io::Result<Ending> {
     let (service, socket) =
         LspService::build(|client| Adapter::new(events.clone(), client, options.dirs.clone()))
             .custom_method(CODE_LENS, Adapter::code_lenses_as_text)
+            .custom_method(CALLERS, Adapter::callers)
+            .custom_method(IMPACT, Adapter::impact)
             .finish();
     let editor = Editor::new(service.inner().client().clone());
     let link = LinkServer::new(editor.clone(), events.clone(), backlog);

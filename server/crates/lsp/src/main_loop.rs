@@ -20,6 +20,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 
 use crate::Options;
+use crate::capabilities::extensions;
 use crate::editor::Editor;
 use crate::encoding::Encoding;
 use crate::folders::{Folders, real_path};
@@ -107,7 +108,8 @@ impl MainLoop {
                 self.change_folders(|folders| *folders = Folders::new(&params));
                 let name = params.client_info.map(|it| it.name);
                 let dialect = Dialect::of(name.as_deref());
-                self.introduction = Some(Introduction { name, pid: params.process_id, dialect });
+                let (pid, extensions) = (params.process_id, extensions(&params.capabilities));
+                self.introduction = Some(Introduction { name, pid, dialect, extensions });
                 let shows_progress =
                     params.capabilities.window.and_then(|it| it.work_done_progress);
                 self.progress.take_if(|_| shows_progress != Some(true));

@@ -22,6 +22,14 @@ pub(crate) struct EditorState {
     pub(crate) folders: Arc<Folders>,
 }
 
+impl EditorState {
+    /// The editor's name for the file at the real `path`.
+    pub(crate) fn uri(&self, path: &Path) -> Option<Url> {
+        let open = self.documents.at(path).map(|document| document.uri.clone());
+        open.or_else(|| self.folders.uri(path))
+    }
+}
+
 pub(crate) struct Snapshot<'a> {
     pub(crate) graph: &'a Graph,
     pub(crate) editor: EditorState,
@@ -55,8 +63,7 @@ impl<'a> Snapshot<'a> {
     pub(crate) fn location(&self, location: &graph::Location) -> Option<Location> {
         let (mut uris, path) = (self.uris.borrow_mut(), &location.path);
         if !uris.contains_key(path.as_os_str()) {
-            let open = self.editor.documents.at(path).map(|document| document.uri.clone());
-            uris.insert(path.as_os_str().into(), open.or_else(|| self.editor.folders.uri(path))?);
+            uris.insert(path.as_os_str().into(), self.editor.uri(path)?);
         }
         let uri = uris.get(path.as_os_str())?.clone();
         Some(Location::new(uri, self.editor.encoding.range(&location.range)))

@@ -8,6 +8,7 @@ mod applying;
 mod ask_user;
 mod briefing;
 mod describing;
+mod diagnostics;
 mod edit_file;
 mod exec;
 mod glob;
@@ -51,6 +52,7 @@ pub fn builtin(cache_dir: PathBuf) -> Toolbox {
         Arc::new(glob::Glob),
         Arc::new(grep::Grep),
         Arc::new(GraphQuery(graphs.clone())),
+        Arc::new(diagnostics::Diagnostics),
         Arc::new(edit_file::EditFile),
         Arc::new(write_file::WriteFile),
         Arc::new(apply_patch::ApplyPatch),

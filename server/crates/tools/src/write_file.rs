@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::applying::prepare_change;
 use crate::describing::{file_call, spec};
+use crate::diagnostics::apply_and_check;
 
 pub(crate) struct WriteFile;
 
@@ -90,12 +91,12 @@ async fn with_typing(
 fn prepare_overwrite(file: FileChange) -> Prepared {
     let (path, text) = (file.path.clone(), file.proposed.clone().unwrap_or_default());
     Prepared::change(file.into(), move |change, run| async move {
-        let applied = run.apply(&change).await?;
+        let (applied, errors) = apply_and_check(&run, &change).await?;
         run.note_seen(&path, &text);
         let mut report = format!("Rewrote {path}, replacing text that you had not read.");
         if applied.merged || applied.altered_by_editor {
             report += " Other changes were made to it meanwhile: read it before more edits.";
         }
-        Ok(ToolOutput::text(report))
+        Ok(ToolOutput::text(report + &errors))
     })
 }

@@ -4,7 +4,9 @@
 //! Writing starts only when all of them merge and can be encoded. If a write still fails, the
 //! earlier ones are taken back. Deletions come last, so that a crash in a rename leaves both files.
 
-use crate::live::on_disk;
+use std::path::PathBuf;
+
+use crate::live::{locked, on_disk};
 use crate::lock::lock;
 use crate::merge::{excerpt, merge};
 use crate::write::Written;
@@ -24,12 +26,16 @@ pub struct Applied {
     pub merged: bool,
     /// Whether the editor altered what it was given, as by formatting on save.
     pub altered_by_editor: bool,
+    /// The files that changed on disk, by resolved path.
+    pub(crate) on_disk: Vec<PathBuf>,
 }
 
 /// What happened to one file.
 struct Step {
     file: FileChange,
     is_altered: bool,
+    /// Whether it went to a buffer with unsaved edits.
+    was_unsaved: bool,
     /// What a deleted file held on disk, which its buffer may differ from.
     deleted_text: Option<String>,
 }
@@ -58,9 +64,26 @@ impl Workspace {
         let applied = Applied {
             merged: steps.iter().any(|(index, step)| step.file.base != change.files[*index].base),
             altered_by_editor: steps.iter().any(|(_, step)| step.is_altered),
+            on_disk: self.note_written(&steps),
             change: Change { files: steps.into_iter().map(|(_, step)| step.file).collect() },
         };
         Ok(applied)
+    }
+
+    /// The files that changed on disk. The others are noted, to be saved before the next command.
+    fn note_written(&self, steps: &[(usize, Step)]) -> Vec<PathBuf> {
+        let mut written = Vec::new();
+        for (_, Step { file, was_unsaved, .. }) in
+            steps.iter().filter(|(_, it)| it.file.base != it.file.proposed)
+        {
+            let path = file.path.resolved().to_owned();
+            if *was_unsaved {
+                locked(&self.edited_unsaved).insert(path);
+            } else {
+                written.push(path);
+            }
+        }
+        written
     }
 
     /// The file as it is now, and the change made to start from there, if it can be written.
@@ -89,6 +112,7 @@ impl Workspace {
         for _ in 0..ATTEMPTS {
             let (current, mut file) = self.plan(approved).await?;
             let mut deleted_text = None;
+            let was_unsaved = current.as_ref().is_some_and(|live| live.is_unsaved);
             let written = match (&file.proposed, &current, file.style) {
                 (proposed, ..) if *proposed == file.base => Written::Exactly,
                 (None, ..) => {
@@ -104,10 +128,12 @@ impl Workspace {
                 (Some(text), ..) => self.write(path, current.as_ref(), text).await?,
             };
             match written {
-                Written::Exactly => return Ok(Step { file, is_altered: false, deleted_text }),
+                Written::Exactly => {
+                    return Ok(Step { file, is_altered: false, was_unsaved, deleted_text });
+                }
                 Written::Altered(text) => {
                     file.proposed = Some(text);
-                    return Ok(Step { file, is_altered: true, deleted_text });
+                    return Ok(Step { file, is_altered: true, was_unsaved, deleted_text });
                 }
                 Written::Moved => {}
             }

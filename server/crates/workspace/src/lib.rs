@@ -20,6 +20,7 @@ mod lock;
 mod merge;
 mod notices;
 mod path;
+mod plugin;
 mod project;
 mod search;
 mod style;

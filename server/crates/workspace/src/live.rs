@@ -29,6 +29,8 @@ pub struct Workspace {
     histories: Mutex<HashMap<PathBuf, History>>,
     /// The files that the editor's latest read showed to be unsaved, by resolved path.
     read_unsaved: Mutex<HashMap<PathBuf, WorkspacePath>>,
+    /// The files whose unsaved buffers took an edit since the last command, by resolved path.
+    pub(crate) edited_unsaved: Mutex<BTreeSet<PathBuf>>,
     pub(crate) notices: Notices,
 }
 
@@ -109,8 +111,8 @@ impl LiveText {
 
 impl Workspace {
     pub fn new(project: Project, editor: Option<Arc<dyn EditorFiles>>, link: Arc<Link>) -> Self {
-        let (histories, read_unsaved, notices) = Default::default();
-        Self { project, editor, link, histories, read_unsaved, notices }
+        let (histories, read_unsaved, edited_unsaved, notices) = Default::default();
+        Self { project, editor, link, histories, read_unsaved, edited_unsaved, notices }
     }
 
     pub fn project(&self) -> &Project {
@@ -150,9 +152,7 @@ impl Workspace {
         for path in known.values() {
             reads.push((path.resolved.clone(), self.read_if_exists(path).await));
         }
-        let real = |root: PathBuf| root.canonicalize().unwrap_or(root);
-        let roots: Vec<_> = self.project.roots().into_iter().map(real).collect();
-        for buffer in self.link.unsaved(&roots).await.unsaved {
+        for buffer in self.link.unsaved(&self.real_roots()).await.unsaved {
             if !known.contains_key(&buffer.path)
                 && let Ok(path) = self.project.resolve(&buffer.path.to_string_lossy())
             {
@@ -170,6 +170,11 @@ impl Workspace {
     /// The names of the files with unsaved edits, in order.
     pub async fn unsaved_names(&self) -> BTreeSet<String> {
         self.unsaved_texts().await.keys().map(|path| self.project.label(path)).collect()
+    }
+
+    pub(crate) fn real_roots(&self) -> Vec<PathBuf> {
+        let real = |root: PathBuf| root.canonicalize().unwrap_or(root);
+        self.project.roots().into_iter().map(real).collect()
     }
 
     pub(crate) fn with_history<T>(
@@ -335,7 +340,7 @@ fn without_mark(text: &str) -> &str {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -23,7 +23,9 @@ impl Workspace {
             files.push(self.follow(&path, legs).await?);
         }
         files.retain(|file| file.base != file.proposed);
-        Ok(self.apply(&Change { files }).await?.change)
+        let applied = self.apply(&Change { files }).await?;
+        self.hint_reload(&applied).await;
+        Ok(applied.change)
     }
 
     /// A unified diff of what following the route would take back.

@@ -5,6 +5,7 @@
 
 mod dialect;
 mod edit;
+mod extensions;
 mod saved;
 mod text_edits;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cowrite_protocol::link::{EditorIdentity, Greeting, Reply, Request, VERSION};
+use cowrite_protocol::lsp::Extensions;
 use cowrite_workspace::link::{Connection, Listener, identify_editor};
 use tokio::sync::{OnceCell, mpsc, oneshot};
 use tokio::task::spawn_blocking;
@@ -34,6 +36,7 @@ pub(crate) struct Introduction {
     pub(crate) name: Option<String>,
     pub(crate) pid: Option<u32>,
     pub(crate) dialect: Dialect,
+    pub(crate) extensions: Extensions,
 }
 
 /// The main loop's state at one moment.
@@ -83,6 +86,9 @@ impl LinkServer {
         let reply = match connection.receive().await {
             Ok(Request::Buffers { roots }) => self.buffers(roots).await?,
             Ok(Request::Edit { path, revision, text }) => self.edit(&path, revision, text).await?,
+            Ok(Request::Diagnostics { paths, wait_ms }) => self.diagnostics(paths, wait_ms).await?,
+            Ok(Request::Save { paths }) => self.save(&paths).await?,
+            Ok(Request::Reload { paths }) => self.reload(&paths).await?,
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 Reply::Refused { reason: format!("not a request of version {VERSION}: {error}") }
             }
@@ -92,12 +98,13 @@ impl LinkServer {
     }
 
     async fn greeting(&mut self) -> io::Result<Greeting> {
-        let View { state, introduction: Introduction { name, pid, .. } } = self.view().await?;
+        let View { state, introduction: Introduction { name, pid, extensions, .. } } =
+            self.view().await?;
         let identify = || spawn_blocking(move || identify_editor(name, pid));
         let editor = self.identity.get_or_try_init(identify).await?.clone();
         // JSON cannot spell a path that is not Unicode.
         let roots = state.folders.roots().into_iter().filter(|it| it.to_str().is_some()).collect();
-        Ok(Greeting { version: VERSION, editor, roots })
+        Ok(Greeting { version: VERSION, editor, roots, extensions })
     }
 
     async fn buffers(&mut self, roots: Vec<PathBuf>) -> io::Result<Reply> {

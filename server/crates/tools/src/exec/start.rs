@@ -85,7 +85,7 @@ impl Starter {
         limit: Duration,
     ) -> Result<(Started, bool), ToolError> {
         let started = self.start(line, run, run.confinement()).await?;
-        let is_met = started.job.wait(until, limit, |text| run.progress(text)).await;
+        let is_met = self.wait(&started, run, until, limit).await;
         let Some(ref ending @ Ending::Exited { blocked: Some(ref blocked), .. }) =
             started.job.ending()
         else {
@@ -96,7 +96,7 @@ impl Starter {
         }
         run.progress("\n[Running it again outside the sandbox.]\n");
         let again = Started { is_repeat: true, ..self.start(line, run, None).await? };
-        let is_met = again.job.wait(until, limit, |text| run.progress(text)).await;
+        let is_met = self.wait(&again, run, until, limit).await;
         Ok((again, is_met))
     }
 
@@ -126,6 +126,12 @@ impl Starter {
         started.annotate(report.waited(&until, is_met)).finish()
     }
 
+    async fn wait(&self, started: &Started, run: &Run, until: &Until, limit: Duration) -> bool {
+        let is_met = started.job.wait(until, limit, |text| run.progress(text)).await;
+        self.workspace.hint_reload_all().await;
+        is_met
+    }
+
     async fn start(
         &self,
         line: &CommandLine,
@@ -137,9 +143,10 @@ impl Starter {
             () = run.cancelled().cancelled() => {
                 return Err(ToolError::new("The user cancelled the command before it started."));
             }
-            environment = Environment::for_child(&self.passed_variables, &self.key_variables) => {
-                environment
-            }
+            environment = async {
+                self.workspace.save_edited().await;
+                Environment::for_child(&self.passed_variables, &self.key_variables).await
+            } => environment,
         };
         // Asked first: a file that is saved while the command runs may come too late for it.
         let unsaved = self.workspace.unsaved_names().await;

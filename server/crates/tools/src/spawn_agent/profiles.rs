@@ -12,7 +12,8 @@ const MAX_INSTRUCTION_BYTES: usize = 32_000;
 const DESCRIPTION_CHARS: usize = 200;
 const INTRODUCTION_BYTES: usize = 4_000;
 
-const READING: &str = "read_file list_dir glob grep graph_query exec http_fetch web_search skill";
+const READING: &str =
+    "read_file list_dir glob grep graph_query diagnostics exec http_fetch web_search skill";
 
 const EXPLORE: &str = "Find what the task asks about. You can change nothing. Answer with facts, \
                        cited as path:line, and say what you did not find.";

@@ -34,7 +34,7 @@ pub struct Buffer {
     pub text: String,
     /// The text that the buffer last shared with the disk, if the disk has changed since.
     pub base: Option<String>,
-    address: PathBuf,
+    pub(super) address: PathBuf,
     revision: u64,
 }
 
@@ -145,12 +145,15 @@ impl Link {
             Ok(Reply::Applied) => Ok(()),
             Ok(Reply::Moved) => Err(EditError::Moved),
             Ok(Reply::Refused { reason }) => Err(EditError::Refused(reason)),
-            Ok(Reply::Unknown | Reply::Buffers { .. }) | Err(_) => Err(EditError::Unknown),
+            Ok(_) | Err(_) => Err(EditError::Unknown),
         }
     }
 
-    /// The answers of the servers that are likeliest to be our editor's.
-    async fn ask(&self, roots: &[PathBuf]) -> Vec<Answer> {
+    /// The servers that are likeliest to be our editor's, each ready for a request.
+    pub(super) async fn likeliest(
+        &self,
+        roots: &[PathBuf],
+    ) -> Vec<(PathBuf, Connection, Greeting)> {
         let addresses = self.addresses().await;
         if addresses.is_empty() {
             return Vec::new();
@@ -174,7 +177,12 @@ impl Link {
             .collect();
         let best = ranked.iter().map(|it| it.0).max().max(frozen);
         let chosen = ranked.into_iter().filter(|it| Some(it.0) == best);
-        let answers = chosen.map(|(_, address, connection, greeting)| async move {
+        chosen.map(|(_, address, connection, greeting)| (address, connection, greeting)).collect()
+    }
+
+    async fn ask(&self, roots: &[PathBuf]) -> Vec<Answer> {
+        let servers = self.likeliest(roots).await.into_iter();
+        let answers = servers.map(|(address, connection, greeting)| async move {
             let request = Request::Buffers { roots: roots.to_vec() };
             match self.request(&address, connection, request).await {
                 Ok(Reply::Buffers { buffers }) => Some(Answer { address, greeting, buffers }),
@@ -198,7 +206,7 @@ impl Link {
         addresses
     }
 
-    async fn greet(&self, address: &Path) -> io::Result<(Connection, Greeting)> {
+    pub(super) async fn greet(&self, address: &Path) -> io::Result<(Connection, Greeting)> {
         if self.peers().get(address).is_some_and(Peer::is_frozen) {
             return Err(io::ErrorKind::TimedOut.into());
         }
@@ -217,7 +225,7 @@ impl Link {
         Ok((connection, greeting))
     }
 
-    async fn request(
+    pub(super) async fn request(
         &self,
         address: &Path,
         mut connection: Connection,
@@ -272,7 +280,7 @@ impl Answer {
     }
 }
 
-fn overlaps(server: &Greeting, roots: &[PathBuf]) -> bool {
+pub(super) fn overlaps(server: &Greeting, roots: &[PathBuf]) -> bool {
     server
         .roots
         .iter()

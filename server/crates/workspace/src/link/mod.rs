@@ -7,6 +7,7 @@ mod ancestry;
 mod choice;
 mod client;
 mod connection;
+mod extensions;
 mod saved;
 #[cfg_attr(windows, path = "pipe.rs")]
 mod socket;
@@ -14,5 +15,8 @@ mod socket;
 pub use ancestry::identify_editor;
 pub use client::{Buffer, Buffers, EditError, Link, Lookup};
 pub use connection::Connection;
+pub use cowrite_protocol::link::CheckedFile;
+pub use cowrite_protocol::lsp::CheckState;
+pub use extensions::NoDiagnostics;
 pub use saved::{Likeness, disk_text, has_edit, matches_disk, with_lf};
 pub use socket::{Listener, folder};
