@@ -13,6 +13,7 @@ local function show(title, items)
   end
   vim.fn.setqflist({}, " ", { title = title, items = items })
   vim.cmd("botright copen " .. math.min(#items + 1, 10))
+  vim.wo[0][0].wrap = false
 end
 
 ---@param client vim.lsp.Client

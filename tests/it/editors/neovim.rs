@@ -1,18 +1,23 @@
 //! Neovim with the plugin, against `cowrite lsp`, and through it against the agent.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use cowrite_tests::editors::Neovim;
+use cowrite_tests::editors::{Neovim, offline, path_from};
 use cowrite_tests::model::Reply;
 use cowrite_tests::{World, assert_contains};
 use serde_json::json;
 
 use super::{MORE_TYPING, PROGRAM, TYPING, change_greeting, find_typing, greeting_project};
 
+fn shop() -> World {
+    World::new().with_files([
+        ("prices.py", "def total():\n    return 1\n"),
+        ("shop.py", "from prices import total\nprint('😀', total())\n"),
+    ])
+}
+
 fn open_shop() -> (World, Neovim) {
-    let world = World::new();
-    world.write("prices.py", "def total():\n    return 1\n");
-    world.write("shop.py", "from prices import total\nprint('😀', total())\n");
+    let world = shop();
     let mut neovim = Neovim::start(&world);
     neovim.keys(":edit prices.py<CR>");
     neovim.wait_for_lenses("prices.py", &["1: 2 references"]);
@@ -23,7 +28,8 @@ fn open_shop() -> (World, Neovim) {
 fn a_lens_and_the_references_key_fill_the_quickfix_list() {
     let (_world, mut neovim) = open_shop();
 
-    neovim.keys("w:lua vim.lsp.codelens.run()<CR>");
+    neovim.wait_to_see("2 references");
+    neovim.keys("wgrx");
     neovim.wait_for_quickfix(&["shop.py:1:20", "shop.py:2:15"]);
 
     neovim.keys(":cclose<CR>grr");
@@ -35,7 +41,7 @@ fn unsaved_typing_changes_the_count_in_another_file() {
     let (_world, mut neovim) = open_shop();
 
     neovim.keys(":split shop.py<CR>GA; total()<Esc>");
-    neovim.wait_for_lenses("prices.py", &["1: 3 references"]);
+    neovim.wait_to_see("3 references");
 
     neovim.keys(":bdelete!<CR>");
     neovim.wait_for_lenses("prices.py", &["1: 2 references"]);
@@ -107,6 +113,29 @@ fn a_buffer_that_was_edited_still_follows_other_files() {
     neovim.wait_for_lenses("prices.py", &["1: 4 references"]);
 }
 
+#[test]
+fn callers_and_impact_fill_the_quickfix_list() {
+    let program = "def a():\n    pass\ndef b():\n    a()\ndef c():\n    b()\n";
+    let world = World::new().with_files([("chain.py", program)]);
+    let mut neovim = Neovim::start(&world);
+    neovim.keys(":edit chain.py<CR>");
+    neovim.wait_for_lenses("chain.py", &["1: 1 reference", "3: 1 reference", "5: 0 references"]);
+
+    let labels = "vim.tbl_map(function(it) return it.text end, vim.fn.getqflist())";
+    neovim.keys("w:Cowrite callers<CR>");
+    neovim.wait_for_quickfix(&["chain.py:4:5"]);
+    neovim.keys(":cclose<CR>:Cowrite impact<CR>");
+    neovim.wait_for(labels, json!(["b uses a", "· c uses b"]));
+
+    neovim.keys(":cclose<CR>");
+    neovim.lua(
+        "vim.lsp.buf.code_action({ apply = true, filter = function(action)
+           return vim.json.encode(action):find('showCallers') ~= nil
+         end })",
+    );
+    neovim.wait_for(labels, json!(["b uses a"]));
+}
+
 const RUFF: &str =
     "vim.lsp.config('ruff', { cmd = { 'ruff', 'server' }, filetypes = { 'python' } })
                     vim.lsp.enable('ruff')";
@@ -115,6 +144,47 @@ const PUBLISHING: &str = "vim.lsp.config('ruff', {
     capabilities = { textDocument = { diagnostic = vim.NIL } },
     on_init = function(client) client.server_capabilities.diagnosticProvider = nil end,
 })";
+
+/// What the model is told for each of `calls`, with no approvals.
+fn results(world: &World, neovim: &mut Neovim, calls: Vec<Reply>) -> Vec<String> {
+    world.model.script(calls.into_iter().chain([Reply::text("Done.")]));
+    let panel = neovim.panel(world);
+    let session = panel.new_session();
+    let turn = session.start("Go on");
+    while let Some(permission) = session.permission_during(&turn) {
+        permission.allow();
+    }
+    turn.finish();
+    world.model.last_request().tool_results()
+}
+
+fn diagnose(path: &str) -> Reply {
+    Reply::call("diagnostics", json!({ "path": path }))
+}
+
+#[test]
+fn a_real_language_servers_errors_reach_the_model() {
+    for init in [RUFF.to_owned(), format!("{PUBLISHING}\n{RUFF}")] {
+        let world = World::new()
+            .with_files([("open.py", "def f():\n    old\n"), ("shut.py", "print(hid)\n")]);
+        let mut neovim = Neovim::start_with(&world, &init);
+        neovim.keys(":edit open.py<CR>");
+        neovim.wait_for_lenses("open.py", &["1: 0 references"]);
+        neovim.wait_for("#vim.diagnostic.get(0) > 0", json!(true));
+
+        let edit =
+            json!({ "path": "open.py", "old_text": "old\n", "new_text": "old\nprint(new)\n" });
+        let calls = vec![diagnose("open.py"), diagnose("shut.py"), Reply::call("edit_file", edit)];
+        let told = results(&world, &mut neovim, calls);
+
+        assert_contains!(told[0], "Undefined name `old`");
+        assert_contains!(told[1], "Undefined name `hid`");
+        assert_contains!(told[2], "Undefined name `new`");
+        assert!(!told[2].contains("Undefined name `old`"), "{}", told[2]);
+        assert_eq!(neovim.text("open.py"), world.read("open.py"));
+        assert_eq!(neovim.lua("return vim.fn.buflisted('shut.py')"), json!(0));
+    }
+}
 
 #[test]
 fn a_file_is_current_only_once_a_checker_has_reported_on_its_text() {
@@ -141,6 +211,41 @@ fn a_file_is_current_only_once_a_checker_has_reported_on_its_text() {
 }
 
 #[test]
+fn an_edited_buffer_is_saved_before_a_command_unless_that_is_turned_off() {
+    for saves in [true, false] {
+        let world = greeting_project();
+        let init = format!("vim.g.cowrite = {{ save_before_command = {saves} }}");
+        let mut neovim = Neovim::start_with(&world, &init);
+        neovim.keys(&format!(":edit main.rs<CR>Go{TYPING}<Esc>"));
+        neovim
+            .wait_for_lenses("main.rs", &["1: 2 references", "5: 0 references", "8: 0 references"]);
+
+        let show = Reply::call("exec", json!({ "command": "cat main.rs" }));
+        let told = results(&world, &mut neovim, vec![change_greeting("hi", "hello"), show]);
+
+        assert_eq!(told[1].contains("hello"), saves, "{}", told[1]);
+        assert_eq!(world.read("main.rs").contains(TYPING), saves);
+    }
+}
+
+#[test]
+fn a_commands_changes_are_reloaded_but_never_over_typing() {
+    let world = greeting_project().with_files([("typed.txt", "old\n")]);
+    let mut neovim = Neovim::start_with(&world, "vim.o.autoread = false");
+    neovim.keys(":edit typed.txt<CR>A and mine<Esc>:split main.rs<CR>");
+    neovim.wait_for_lenses("main.rs", &["1: 1 reference", "5: 0 references"]);
+
+    let command = json!({ "command": "echo new > typed.txt; echo '// new' > main.rs" });
+    results(&world, &mut neovim, vec![Reply::call("exec", command)]);
+
+    neovim.wait_for("vim.fn.getline(1)", json!("// new"));
+    assert_eq!(neovim.text("typed.txt"), "old and mine\n");
+    let save =
+        format!("return #require('cowrite.buffers').save({{ '{}' }})", world.uri("typed.txt"));
+    assert_eq!((neovim.lua(&save), world.read("typed.txt")), (json!(0), "new\n".to_owned()));
+}
+
+#[test]
 fn help_and_health_explain_a_bad_option_and_a_missing_chat() {
     let world = World::new();
     let mut neovim = Neovim::start_with(&world, "vim.g.cowrite = { lense = false }");
@@ -152,6 +257,55 @@ fn help_and_health_explain_a_bad_option_and_a_missing_chat() {
     for line in ["OK cowrite ", "there is no option `lense`", "CodeCompanion is not installed"] {
         neovim.wait_for(&format!("vim.fn.search('{line}', 'nw') > 0"), json!(true));
     }
+}
+
+fn plugin_source() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../nvim-plugin")
+}
+
+fn expect_lenses_and_help(mut neovim: Neovim) {
+    neovim.keys(":edit prices.py<CR>");
+    neovim.wait_to_see("2 references");
+    neovim.keys(":help cowrite<CR>");
+    neovim.wait_for("vim.fn.expand('%:t')", json!("cowrite.txt"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_built_in_package_works_with_an_empty_setup() {
+    let world = shop();
+    let packages = world.home().join(".local/share/nvim/site/pack/cowrite/start");
+    std::fs::create_dir_all(&packages).unwrap();
+    std::os::unix::fs::symlink(plugin_source(), packages.join("cowrite")).unwrap();
+
+    expect_lenses_and_help(Neovim::start_without_setup(&world, "require('cowrite').setup()"));
+}
+
+#[test]
+#[ignore = "needs lazy.nvim: see docs/editors.md"]
+fn lazy_loads_the_plugin_from_a_spec_or_from_setup() {
+    offline(|| {
+        let world = shop();
+        let init = |spec: &str| {
+            let lazy = json!(path_from("COWRITE_TEST_LAZY"));
+            format!("vim.opt.rtp:prepend({lazy}); require('lazy').setup({{ spec = {{ {spec} }} }})")
+        };
+        let spec = format!("{{ dir = {}, main = 'cowrite', opts = {{}} }}", json!(plugin_source()));
+
+        expect_lenses_and_help(Neovim::start_without_setup(&world, &init(&spec)));
+        expect_lenses_and_help(Neovim::start_with(&world, &init("")));
+    });
+}
+
+#[test]
+fn a_missing_binary_is_named_with_the_way_out() {
+    let world = shop();
+    let mut neovim = Neovim::start_with(&world, "vim.g.cowrite = { binary = 'moved-away' }");
+
+    let messages = neovim.lua("return vim.fn.execute('messages')");
+    assert_contains!(messages.to_string(), "cannot run `moved-away`. Run `cowrite setup nvim`");
+    neovim.keys(":edit prices.py<CR>:Cowrite callers<CR>");
+    assert_contains!(neovim.lua("return vim.fn.execute('messages')").to_string(), "not attached");
 }
 
 #[test]
@@ -168,9 +322,8 @@ fn setup_installs_the_whole_plugin_once_and_removes_it() {
 
     assert_contains!(setup("--print"), "cowrite.lua");
     setup("--yes");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../nvim-plugin");
     for folder in ["lua/cowrite", "doc"] {
-        for file in source.join(folder).read_dir().unwrap().map(Result::unwrap) {
+        for file in plugin_source().join(folder).read_dir().unwrap().map(Result::unwrap) {
             let copy = installed.join(folder).join(file.file_name());
             assert_eq!(world.read(copy), world.read(file.path()));
         }

@@ -7,7 +7,7 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Running, path_from, poll};
+use super::{PATIENCE, Running, path_from, poll, search_path};
 use crate::World;
 use crate::acp::{Editor, Profile};
 
@@ -29,12 +29,17 @@ impl Neovim {
         let setup = world.cowrite().args(["setup", "nvim", "--yes"]).output();
         let setup = setup.expect("cowrite starts");
         assert!(setup.status.success(), "{}", String::from_utf8_lossy(&setup.stderr));
+        Self::start_without_setup(world, init)
+    }
 
+    /// For a user who installs the plugin in `init`, and has `cowrite` on `PATH`.
+    pub fn start_without_setup(world: &World, init: &str) -> Self {
         let script = format!("{init}\n{REMOTE_CONTROL}");
         let init = world.home().join("remote.lua");
         fs::write(&init, script).expect("the init file is written");
         let mut command = world.command("nvim");
         command.args(["--headless", "-n", "-i", "NONE", "-u"]).arg(init);
+        command.env("PATH", search_path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = Running::spawn(&mut command);
 
@@ -110,6 +115,25 @@ impl Neovim {
              end, vim.lsp.codelens.get({{ bufnr = vim.fn.bufnr('{file}') }})))"
         );
         self.wait_for(&lenses, json!(expected));
+    }
+
+    /// Waits until `text` is drawn somewhere on the screen.
+    #[track_caller]
+    pub fn wait_to_see(&mut self, text: &str) {
+        let is_drawn = format!(
+            "(function()
+               vim.cmd.redraw()
+               local screen = ''
+               for row = 1, vim.o.lines do
+                 for column = 1, vim.o.columns do
+                   screen = screen .. vim.fn.screenstring(row, column)
+                 end
+                 screen = screen .. '\\n'
+               end
+               return screen:find([[{text}]], 1, true) and true or screen
+             end)()"
+        );
+        self.wait_for(&is_drawn, json!(true));
     }
 
     /// Waits until the quickfix list is this, as `FILE:LINE:COLUMN` counted from 1.
