@@ -14,6 +14,7 @@ local SETTLE_MS = 100
 ---@class cowrite.Publisher
 ---@field since integer When it was first seen.
 ---@field has_published boolean
+---@field sent table<string, integer> By URI, the last version that it was sent.
 ---@field reports table<integer, { text: string, at: integer }> By buffer.
 
 ---@type table<integer, cowrite.Publisher>
@@ -38,14 +39,16 @@ local function listen_to(client)
     return
   end
   local has_published = #vim.diagnostic.get(nil, { namespace = M.namespace(client) }) > 0
-  local publisher = { since = vim.uv.now(), has_published = has_published, reports = {} }
+  local publisher = { since = vim.uv.now(), has_published = has_published, sent = {}, reports = {} }
   publishers[client.id] = publisher
   local own_handler = client.handlers[PUBLISH]
   ---@param params lsp.PublishDiagnosticsParams
   local function handler(err, params, context)
     publisher.has_published = true
     local buffer = buffers.find(params.uri)
-    local version = tonumber(params.version)
+    -- Neovim holds changes back for a moment. A report with no version can't be about those.
+    local version = buffer
+      and (tonumber(params.version) or publisher.sent[vim.uri_from_bufnr(buffer)])
     if buffer and (not version or version == vim.lsp.util.buf_versions[buffer]) then
       publisher.reports[buffer] = { text = M.fingerprint(buffer), at = vim.uv.now() }
     end
@@ -101,6 +104,16 @@ function M.setup(group)
     group = group,
     callback = function(event)
       listen_to(assert(vim.lsp.get_client_by_id(event.data.client_id)))
+    end,
+  })
+  vim.api.nvim_create_autocmd("LspNotify", {
+    group = group,
+    callback = function(event)
+      local publisher = publishers[event.data.client_id]
+      local document = vim.tbl_get(event.data, "params", "textDocument")
+      if publisher and document and document.version then
+        publisher.sent[document.uri] = document.version
+      end
     end,
   })
 end

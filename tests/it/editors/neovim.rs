@@ -208,6 +208,10 @@ fn a_file_is_current_only_once_a_checker_has_reported_on_its_text() {
     let deafen_and_type = "vim.lsp.get_clients({ name = 'ruff' })[1].rpc.notify = function() end
                            vim.fn.setbufline('a.py', 1, 'x = y')";
     expect_state(deafen_and_type, "a.py", 200, "stale");
+    let late_report_with_no_version = "local ruff = vim.lsp.get_clients({ name = 'ruff' })[1]
+        local params = { uri = vim.uri_from_bufnr(vim.fn.bufnr('a.py')), diagnostics = {} }
+        ruff.handlers['textDocument/publishDiagnostics'](nil, params, { client_id = ruff.id })";
+    expect_state(late_report_with_no_version, "a.py", 200, "stale");
 }
 
 #[test]
