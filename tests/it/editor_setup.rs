@@ -77,8 +77,19 @@ fn the_diff_is_shown_and_only_a_yes_writes_it() {
          \"args\": [\"acp\"],\n    }},\n",
         command()
     );
-    let lenses = "15.0,\n  \"code_lens\": \"on\" /* added by cowrite setup */,\n";
-    assert_eq!(text(&path), KEPT.replace("], },\n", &entry).replace("15.0,\n", lenses));
+    let rest = r#"15.0,
+  "lsp": {
+    "cowrite": {
+      "binary": {
+        "path": COMMAND,
+        "arguments": ["lsp"]
+      }
+    }
+  },
+  "code_lens": "on" /* added by cowrite setup */,
+"#
+    .replace("COMMAND", &command());
+    assert_eq!(text(&path), KEPT.replace("], },\n", &entry).replace("15.0,\n", &rest));
     assert_eq!(text(&backup(&path)), KEPT);
 }
 
@@ -154,7 +165,8 @@ fn zed_is_found_by_xdg_and_as_a_flatpak() {
 #[test]
 fn an_entry_made_by_hand_gets_the_path_and_keeps_the_rest() {
     let before = r#"{"code_lens": "off", "agent_servers": {"cowrite": {"type": "custom",
-        "command": "old", /* mine */ "args": ["acp", "--flag"], "env": {"A": "1"}}}}"#;
+        "command": "old", /* mine */ "args": ["acp", "--flag"], "env": {"A": "1"}}},
+        "lsp": {"cowrite": {"binary": {"path": "old", "arguments": ["lsp"]}}}}"#;
     let (world, path) = world_with(ZED, before);
 
     let ran = setup(&world, "zed --yes");

@@ -84,3 +84,4 @@ mod typing;
 mod verify;
 mod vertex;
 mod web;
+mod zed_extension;

@@ -1,19 +1,19 @@
 //! The main job in real Zed.
 
 use cowrite_tests::assert_contains;
-use cowrite_tests::editors::{Zed, offline};
+use cowrite_tests::editors::{Server, Zed, offline};
 use cowrite_tests::model::{Gate, Reply};
 use serde_json::json;
 
 use super::{MORE_TYPING, PROGRAM, TYPING, change_greeting, find_typing, greeting_project};
 
 #[test]
-#[ignore = "needs Zed: see docs/editors.md"]
+#[ignore = "needs Zed: see docs/zed.md"]
 fn the_main_job() {
     offline(|| {
         let world = greeting_project();
         let model = &world.model;
-        let zed = Zed::open(&world, "main.rs");
+        let zed = Zed::open(&world, "main.rs", Server::AsSetUp);
         zed.wait_for("\"1 reference\"", 1);
         zed.append(TYPING);
         zed.wait_for("\"2 references\"", 1);
@@ -60,15 +60,55 @@ fn the_main_job() {
 
         assert_eq!(zed.find_references(0, 4), [0, 5, 7]);
         zed.screenshot("references");
+        zed.review();
+        zed.screenshot("review");
     });
 }
 
 #[test]
-#[ignore = "needs Zed: see docs/editors.md"]
+#[ignore = "needs Zed: see docs/zed.md"]
+fn a_command_is_cancelled_and_its_session_reopened() {
+    offline(|| {
+        let world = greeting_project();
+        let zed = Zed::open(&world, "main.rs", Server::OnPath);
+        let tasks = json!({ "tasks": [
+            { "content": "Count the calls of greet", "status": "in_progress" },
+            { "content": "Watch for changes", "status": "pending" },
+        ] });
+        let count = "grep -n greet main.rs | tee calls.txt";
+        world.model.script([
+            Reply::call("tasks", tasks),
+            Reply::call("exec", json!({ "command": count })),
+            Reply::text("`greet` has one caller.")
+                .and_call("exec", json!({ "command": "echo Watching $((6 * 7)); sleep 600" })),
+        ]);
+        zed.new_thread();
+        zed.ask_about("Who greets in", "main.rs");
+        zed.wait_for("session/request_permission", 1);
+        zed.screenshot("command-approval");
+        zed.wait_for(r#""type":"resource""#, 1);
+        zed.approve();
+        zed.wait_for(r#""exit_code":0"#, 1);
+        zed.wait_for("session/request_permission", 2);
+        zed.approve();
+        zed.wait_for("Watching 42", 1);
+        zed.screenshot("terminals");
+        zed.cancel();
+        zed.wait_for(r#""stopReason":"cancelled""#, 1);
+        zed.screenshot("cancelled");
+
+        zed.reopen_thread();
+        zed.wait_for("has one caller", 2);
+        zed.screenshot("reopened");
+    });
+}
+
+#[test]
+#[ignore = "needs Zed: see docs/zed.md"]
 fn an_edit_joins_unsaved_typing() {
     offline(|| {
         let world = greeting_project();
-        let zed = Zed::open(&world, "main.rs");
+        let zed = Zed::open(&world, "main.rs", Server::OnPath);
         zed.wait_for("\"1 reference\"", 1);
         zed.append(TYPING);
         zed.wait_for("\"2 references\"", 1);

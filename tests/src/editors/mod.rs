@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 pub use neovim::Neovim;
-pub use zed::Zed;
+pub use zed::{Server, Zed, stand_in_for_rust};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(90);

@@ -10,10 +10,10 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{env, thread};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::desktop::Desktop;
-use super::{PATIENCE, Running, path_from, poll, search_path};
+use super::{PATIENCE, Running, path_from, poll};
 use crate::World;
 
 const MESSAGE_BOX: (u32, u32) = (900, 780);
@@ -23,6 +23,14 @@ const BUFFER: (u32, u32) = (300, 700);
 const DRAWING_TIME: Duration = Duration::from_secs(3);
 const KEY_ATTEMPTS: usize = 12;
 
+/// How the extension's language server is found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Server {
+    AsSetUp,
+    /// As for an extension that was installed without `cowrite setup`.
+    OnPath,
+}
+
 pub struct Zed {
     home: PathBuf,
     _process: Running,
@@ -30,16 +38,15 @@ pub struct Zed {
 }
 
 impl Zed {
-    /// Opens the project and its Rust `file`, with `cowrite lsp` in the place of rust-analyzer.
-    pub fn open(world: &World, file: &str) -> Self {
+    /// Runs `cowrite setup zed` on an empty profile, then opens the project and its `file`.
+    pub fn open(world: &World, file: &str, server: Server) -> Self {
         let home = world.home().join("zed");
-        configure(&home);
+        configure(world, &home, server);
         let desktop = Desktop::start(&home);
         let log = File::create(home.join("zed.log")).expect("a log file");
         let mut command = world.command(path_from("COWRITE_TEST_ZED"));
         command
             .args([world.project(), world.path(file)])
-            .env("PATH", search_path())
             .env("DISPLAY", &desktop.display)
             .envs(["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, &home)))
             .envs([("ZED_ALLOW_ROOT", "true"), ("ZED_ALLOW_EMULATED_GPU", "1")])
@@ -48,7 +55,15 @@ impl Zed {
             .stderr(log);
         let zed = Self { home, _process: Running::spawn(&mut command), desktop };
         zed.desktop.fill_with("zed");
-        zed.wait_for("textDocument/didOpen", 1);
+        // A file that opened before the extension was loaded gets no server from it.
+        let has_started = (0..KEY_ATTEMPTS).any(|_| {
+            poll(3 * DRAWING_TIME, || zed.count("textDocument/didOpen") > 0) || {
+                eprintln!("reopening {file}");
+                ["ctrl+w", "ctrl+shift+t"].iter().for_each(|key| zed.press_and_wait(key));
+                false
+            }
+        });
+        assert!(has_started, "the extension never started the language server");
         zed
     }
 
@@ -87,8 +102,9 @@ impl Zed {
     }
 
     pub fn new_thread(&self) {
+        let before = self.count("\"configOptions\"");
         self.desktop.press("F6");
-        self.wait_for("\"configOptions\"", 1);
+        self.wait_for("\"configOptions\"", before + 1);
         thread::sleep(DRAWING_TIME);
     }
 
@@ -96,6 +112,33 @@ impl Zed {
         self.desktop.click(MESSAGE_BOX);
         self.desktop.type_text(prompt);
         self.press_until("Return", "session/prompt");
+    }
+
+    /// Asks with a mention of the first file that matches `name`.
+    pub fn ask_about(&self, prompt: &str, name: &str) {
+        self.desktop.click(MESSAGE_BOX);
+        self.desktop.type_text(&format!("{prompt} @{name}"));
+        thread::sleep(DRAWING_TIME);
+        self.press_until("Return", "session/prompt");
+    }
+
+    pub fn cancel(&self) {
+        self.desktop.click(MESSAGE_BOX);
+        self.press_until("Escape", "session/cancel");
+    }
+
+    /// Opens the tab in which the agent's edits are kept or rejected.
+    pub fn review(&self) {
+        self.desktop.click(MESSAGE_BOX);
+        self.press_and_wait("F3");
+    }
+
+    /// Leaves the thread for a new one, and opens it again from the history.
+    pub fn reopen_thread(&self) {
+        self.new_thread();
+        self.press_and_wait("F2");
+        self.screenshot("history");
+        self.press_until("Return", "session/load");
     }
 
     pub fn approve(&self) {
@@ -144,6 +187,11 @@ impl Zed {
         assert!(saved || thread::panicking(), "cannot save a screenshot in {folder:?}");
     }
 
+    fn press_and_wait(&self, key: &str) {
+        self.desktop.press(key);
+        thread::sleep(DRAWING_TIME);
+    }
+
     #[track_caller]
     fn press_until(&self, key: &str, text: &str) {
         let before = self.count(text);
@@ -177,16 +225,57 @@ impl Drop for Zed {
     }
 }
 
-fn configure(home: &Path) {
-    let recorded = |server: &str| {
-        let script = r#"tee -a "$1/$2.in" | "$0" "$2" | tee -a "$1/$2.out""#;
-        json!(["-c", script, crate::binary(), home, server])
-    };
-    let settings = json!({
-        "agent_servers": {
-            "Cowrite": { "type": "custom", "command": "/bin/sh", "args": recorded("acp") },
-        },
-        "lsp": { "rust-analyzer": { "binary": { "path": "/bin/sh", "arguments": recorded("lsp") } } },
+/// Runs `cowrite setup zed` on an empty profile, and returns the settings that it wrote.
+///
+/// The extension takes minutes to build, so the `cargo` that setup finds hands over one built earlier.
+fn set_up(world: &World, home: &Path) -> String {
+    let built = path_from("COWRITE_TEST_ZED_EXTENSION");
+    let tools = home.join("rust");
+    stand_in_for_rust(&tools, &format!("cp '{}' \"$module\"", built.display()));
+    let path = format!("{}:/usr/bin:/bin", tools.display());
+    let mut setup = world.cowrite();
+    let output = setup.args(["setup", "zed", "--yes"]).env("HOME", home).env("PATH", path).output();
+    let output = output.expect("cowrite starts");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let settings = fs::read_to_string(home.join(".config/zed/settings.json"));
+    settings.expect("setup wrote Zed's settings")
+}
+
+/// Puts a `rustc` that has every target in `folder`, and a `cargo` that runs the shell command
+/// `build`, which should write the file `$module`.
+pub fn stand_in_for_rust(folder: &Path, build: &str) {
+    write_program(&folder.join("rustc"), "echo /");
+    let prelude = r#"PATH=/usr/bin:/bin
+for target; do :; done
+module="$target/wasm32-wasip2/release/cowrite_zed.wasm"
+mkdir -p "${module%/*}""#;
+    write_program(&folder.join("cargo"), &format!("{prelude}\n{build}"));
+}
+
+fn write_program(path: &Path, script: &str) {
+    fs::create_dir_all(path.parent().expect("a folder")).expect("a folder for programs");
+    fs::write(path, format!("#!/bin/sh\n{script}\n")).expect("a program is written");
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .expect("a program can be made executable");
+}
+
+/// Puts the binary that setup named behind `tee`, and keeps Zed quiet.
+fn configure(world: &World, home: &Path, server: Server) {
+    let (binary, recorder) = (crate::binary(), home.join("bin/cowrite"));
+    let (binary, logs) = (binary.to_string_lossy(), home.display());
+    let script = format!("tee -a '{logs}'/$1.in | '{binary}' \"$@\" | tee -a '{logs}'/$1.out");
+    write_program(&recorder, &script);
+    let written = set_up(world, home).replace(&*binary, &recorder.to_string_lossy());
+    let mut written: Map<String, Value> =
+        serde_json::from_str(&written.replace("/* added by cowrite setup */", ""))
+            .expect("settings in JSON");
+    if server == Server::OnPath {
+        written.remove("lsp").expect("setup named the language server");
+        // Zed takes a project's PATH from a login shell.
+        fs::write(home.join(".profile"), "export PATH=$HOME/bin:$PATH\n").expect("a profile");
+    }
+    let mut settings = json!({
         "auto_install_extensions": { "html": false },
         "auto_update": false,
         "cursor_blink": false,
@@ -197,7 +286,10 @@ fn configure(home: &Path) {
         "telemetry": { "diagnostics": false, "metrics": false },
         "use_autoclose": false,
     });
+    written.into_iter().for_each(|(key, value)| settings[key] = value);
     let keymap = json!([{ "bindings": {
+        "f2": "agent::OpenHistory",
+        "f3": "agent::OpenAgentDiff",
         "f4": "agent::AllowAlways",
         "f6": ["agent::NewExternalAgentThread", { "agent": { "custom": { "name": "Cowrite" } } }],
         "f7": "agent::AllowOnce",

@@ -215,6 +215,9 @@ fn check_editors() -> Vec<Check> {
         let run = format!("`cowrite setup {}`", editor.id());
         let (message, fix) = match editor.standing(&machine) {
             Standing::Connected => return Check::ok("editors", &format!("{editor} is set up.")),
+            Standing::Unfinished(step) => {
+                (format!("{editor} is set up, but one step remains."), step)
+            }
             Standing::Absent => {
                 (format!("{editor} is installed, but not connected."), format!("Run {run}."))
             }

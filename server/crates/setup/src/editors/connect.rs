@@ -29,7 +29,7 @@ pub async fn offer_editors(manner: Manner) -> Result<(), SetupError> {
     let machine = Machine::discover()?;
     let mut can_ask = manner == Manner::Ask;
     for editor in Editor::installed(&machine) {
-        if matches!(editor.standing(&machine), Standing::Connected) {
+        if matches!(editor.standing(&machine), Standing::Connected | Standing::Unfinished(_)) {
             continue;
         }
         if can_ask {
@@ -90,6 +90,9 @@ async fn carry_out(
         say(&outcome);
     } else {
         writeln!(stdout(), "{}", [vec![outcome], plan.remaining].concat().join("\n"))?;
+        if let Some(step) = plan.last_step {
+            writeln!(stdout(), "\nOne step remains. {step}")?;
+        }
     }
     Ok(true)
 }

@@ -11,6 +11,7 @@ mod machine;
 mod neovim;
 mod plan;
 mod zed;
+mod zed_extension;
 
 use std::fmt;
 
@@ -34,6 +35,8 @@ pub enum Action {
 /// How far an editor is connected to this binary.
 pub(crate) enum Standing {
     Connected,
+    /// Setup has done what it can, and this step is the user's.
+    Unfinished(String),
     Absent,
     /// Connected to another binary, by another version, or in part.
     Outdated,
@@ -78,7 +81,7 @@ impl Editor {
         if let Some(obstacle) = adding.obstacles.first() {
             Standing::Unreadable(obstacle.problem.clone())
         } else if adding.changes.is_empty() {
-            Standing::Connected
+            adding.last_step.map_or(Standing::Connected, Standing::Unfinished)
         } else if self.plan(machine, Action::Remove).changes.is_empty() {
             Standing::Absent
         } else {

@@ -19,6 +19,8 @@ pub(super) struct Plan {
     pub(super) obstacles: Vec<Obstacle>,
     /// What is left for the user to do or know, in sentences.
     pub(super) remaining: Vec<String>,
+    /// A step that only the user can take, without which a part does not work.
+    pub(super) last_step: Option<String>,
 }
 
 pub(super) struct Change {
@@ -31,6 +33,7 @@ pub(super) struct Change {
 enum Owner {
     User { by_hand: String },
     Cowrite { folder: PathBuf },
+    Task { summary: String, run: Box<dyn Fn() -> io::Result<()> + Send + Sync> },
 }
 
 /// A file that is left alone.
@@ -89,6 +92,17 @@ impl Plan {
         }
     }
 
+    /// A change to Cowrite's own `path` whose bytes are not known beforehand, such as a build.
+    pub(super) fn task(
+        &mut self,
+        path: PathBuf,
+        summary: String,
+        run: impl Fn() -> io::Result<()> + Send + Sync + 'static,
+    ) {
+        let owner = Owner::Task { summary, run: Box::new(run) };
+        self.changes.push(Change { path, old: None, new: None, owner });
+    }
+
     pub(super) fn tell(&mut self, sentences: impl Into<String>) {
         self.remaining.push(sentences.into());
     }
@@ -114,6 +128,7 @@ impl Change {
                 let diff = TextDiff::from_lines(&old, &new);
                 diff.unified_diff().context_radius(2).header(&path, &path).to_string()
             }
+            (Owner::Task { summary, .. }, ..) => format!("{summary}\n"),
             (_, _, None) => format!("delete {path}\n"),
             (_, None, _) => format!("create {path}\n"),
             _ => format!("update {path}\n"),
@@ -125,13 +140,16 @@ impl Change {
         self.write().map_err(|error| {
             let by_hand = match &self.owner {
                 Owner::User { by_hand } => Some(by_hand.clone()),
-                Owner::Cowrite { .. } => None,
+                Owner::Cowrite { .. } | Owner::Task { .. } => None,
             };
             Obstacle::new("change", &self.path, &error, by_hand)
         })
     }
 
     fn write(&self) -> io::Result<Option<PathBuf>> {
+        if let Owner::Task { run, .. } = &self.owner {
+            return run().map(|()| None);
+        }
         // The question may have been open for long, and editors write their own settings.
         if read(&self.path)? != self.old {
             return Err(io::Error::other("it has changed since the diff was made"));
