@@ -70,6 +70,7 @@ fn the_list_has_each_folders_sessions() {
     editor.new_session_with(json!({"cwd": world.path("app")})).prompt("In the app");
 
     let other = world.editor(Profile::Zed);
+    other.new_session();
 
     assert_eq!(titles(&other, json!({})), ["At the root", "In the app"]);
     assert_eq!(titles(&other, json!({"cwd": world.path("app")})), ["In the app"]);

@@ -100,7 +100,8 @@ fn updated(call: Value, update: &Value) -> Value {
     // These describe the frame, not the call.
     fields["sessionUpdate"].take();
     if let Some(data) = fields["_meta"].take()["terminal_output"]["data"].as_str() {
-        let written = format!("{}{}", text(&call["screen"]), data.replace("\r\n", "\n"));
+        let data = data.replace("\r\n", "\n").replace("\x1b[?25l", "");
+        let written = format!("{}{data}", text(&call["screen"]));
         fields["screen"] = written.rsplit("\x1b[H\x1b[2J\x1b[3J").next().into();
     }
     merged(call, fields)

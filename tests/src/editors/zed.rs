@@ -58,7 +58,6 @@ impl Zed {
         // A file that opened before the extension was loaded gets no server from it.
         let has_started = (0..KEY_ATTEMPTS).any(|_| {
             poll(3 * DRAWING_TIME, || zed.count("textDocument/didOpen") > 0) || {
-                eprintln!("reopening {file}");
                 ["ctrl+w", "ctrl+shift+t"].iter().for_each(|key| zed.press_and_wait(key));
                 false
             }

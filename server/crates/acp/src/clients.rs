@@ -23,6 +23,8 @@ pub(crate) struct Quirks {
     pub(crate) no_config_options: bool,
     /// Its model picker reads the `models` field, which the protocol has since dropped.
     pub(crate) legacy_models: bool,
+    /// Its history opens beside an empty session, and would offer that one first.
+    pub(crate) lists_beside_new_session: bool,
 }
 
 impl Client {
@@ -48,6 +50,7 @@ fn quirks(Implementation { name, version, .. }: &Implementation) -> Quirks {
     Quirks {
         unsafe_files: name.starts_with("codecompanion"),
         first_diff_only: name.starts_with("codecompanion"),
+        lists_beside_new_session: name == "zed",
         no_config_options: jetbrains("2026.1"),
         legacy_models: jetbrains("2025.") || jetbrains("2026.1"),
     }

@@ -282,8 +282,9 @@ impl Server {
         request: acp::ListSessionsRequest,
     ) -> Result<acp::ListSessionsResponse, AgentError> {
         let open: HashSet<_> = self.sessions().keys().copied().collect();
+        let omits_empty = self.client.get().is_some_and(|it| it.quirks.lists_beside_new_session);
         let wanted = move |session: &SessionSummary| {
-            (session.title.is_some() || open.contains(&session.id))
+            (session.title.is_some() || (!omits_empty && open.contains(&session.id)))
                 && request.cwd.as_deref().is_none_or(|cwd: &Path| cwd == session.cwd)
         };
         let page = self.agent.list(request.cursor, wanted).await?;

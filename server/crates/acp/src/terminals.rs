@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 /// Moves the cursor home, then erases the screen and its scrollback.
 const CLEAR: &str = "\x1b[H\x1b[2J\x1b[3J";
+const HIDE_CURSOR: &str = "\x1b[?25l";
 
 /// The terminals of the calls that have not ended. Each has its call's id.
 #[derive(Default)]
@@ -70,8 +71,10 @@ impl Screen {
             Some(added) => added.to_owned(),
             None => format!("{CLEAR}{text}"),
         };
+        // A cursor would invite typing, which goes nowhere.
+        let start = if self.text.is_empty() { HIDE_CURSOR } else { "" };
         self.text = text;
-        data.replace('\n', "\r\n")
+        format!("{start}{}", data.replace('\n', "\r\n"))
     }
 }
 

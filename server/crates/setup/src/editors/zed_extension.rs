@@ -41,6 +41,7 @@ pub(super) fn plan(plan: &mut Plan, machine: &Machine, zed_data: &Path, action: 
         let summary =
             format!("build the extension with cargo, and install it as {}", installed.display());
         plan.task(installed.clone(), summary, move || install(&source, &installed));
+        plan.tell("If an open file shows no sign of Cowrite, close it and open it again.");
     } else {
         plan.last_step = Some(last_step(machine, &source));
     }
