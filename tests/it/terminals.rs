@@ -31,6 +31,8 @@ fn a_command_is_drawn_in_a_terminal_live_and_replayed() {
     assert_eq!(metas(&session, "terminal_info"), [json!({"terminal_id": id})]);
     assert_eq!(metas(&session, "terminal_exit"), [json!({"terminal_id": id, "exit_code": 3})]);
     assert!(editor.received("terminal/create").is_empty(), "the editor runs nothing");
+    let first = &metas(&session, "terminal_output")[0]["data"];
+    assert!(first.as_str().unwrap().starts_with("\x1b[?25l"), "the cursor is hidden: {first}");
 
     editor.quit();
     let editor = world.editor(Profile::Zed);

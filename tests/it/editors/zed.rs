@@ -58,6 +58,7 @@ fn the_main_job() {
         assert_eq!(world.read("main.rs"), approved);
         assert_eq!(zed.agent_calls("fs/write_text_file").len(), 1);
 
+        zed.screenshot_code_actions(0, 4);
         assert_eq!(zed.find_references(0, 4), [0, 5, 7]);
         zed.screenshot("references");
         zed.review();

@@ -83,12 +83,17 @@ impl Zed {
         self.press_until("ctrl+s", "textDocument/didSave");
     }
 
+    /// Takes a screenshot of the code actions at a line and a column, which count from 0.
+    pub fn screenshot_code_actions(&self, line: usize, column: usize) {
+        self.go_to(line, column);
+        self.press_and_wait("ctrl+period");
+        self.screenshot("code-actions");
+        self.desktop.press("Escape");
+    }
+
     /// Finds the references of the name at a line and a column, and gives their lines. All count from 0.
     pub fn find_references(&self, line: usize, column: usize) -> Vec<u64> {
-        self.desktop.click(BUFFER);
-        self.desktop.press("ctrl+Home");
-        (0..line).for_each(|_| self.desktop.press("Down"));
-        (0..column).for_each(|_| self.desktop.press("Right"));
+        self.go_to(line, column);
         let list_of_locations = r#""result":[{"uri""#;
         self.press_until("F10", list_of_locations);
 
@@ -184,6 +189,13 @@ impl Zed {
         thread::sleep(DRAWING_TIME);
         let saved = self.desktop.screenshot(&Path::new(&folder).join(format!("{name}.png")));
         assert!(saved || thread::panicking(), "cannot save a screenshot in {folder:?}");
+    }
+
+    fn go_to(&self, line: usize, column: usize) {
+        self.desktop.click(BUFFER);
+        self.desktop.press("ctrl+Home");
+        (0..line).for_each(|_| self.desktop.press("Down"));
+        (0..column).for_each(|_| self.desktop.press("Right"));
     }
 
     fn press_and_wait(&self, key: &str) {
