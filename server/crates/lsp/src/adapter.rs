@@ -208,7 +208,7 @@ impl LanguageServer for Adapter {
         let cursor = TextDocumentPositionParams::new(TextDocumentIdentifier { uri }, position);
         let listing = self.query(Listing::of, (reach, cursor)).await?;
         let dirs = self.dirs.as_ref().filter(|_| self.agreed().shows_documents);
-        let folder = dirs.map(|dirs| dirs.cache.join("lists"));
+        let folder = dirs.map(|dirs| dirs.cache().join("lists"));
         tokio::spawn(listing.show(Editor::new(self.client.clone()), folder));
         Ok(None)
     }
