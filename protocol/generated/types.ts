@@ -16,7 +16,11 @@ export type Greeting = { version: number, editor: EditorIdentity,
 /**
  * The real paths of the projects that the editor has open.
  */
-roots: Array<string>, };
+roots: Array<string>, 
+/**
+ * What the editor's plugin serves. Nothing else is asked for.
+ */
+extensions: Extensions, };
 
 /**
  * The editor that a language server serves.
@@ -38,12 +42,12 @@ skipped: Array<number>, };
 /**
  * What an agent asks of a language server.
  */
-export type Request = { "method": "buffers", roots: Array<string>, } | { "method": "edit", path: string, revision: number, text: string, };
+export type Request = { "method": "buffers", roots: Array<string>, } | { "method": "edit", path: string, revision: number, text: string, } | { "method": "diagnostics", paths: Array<string> | null, waitMs: number, } | { "method": "save", paths: Array<string>, } | { "method": "reload", paths: Array<string>, };
 
 /**
  * A language server's answer to a request.
  */
-export type Reply = { "result": "buffers", buffers: Array<OpenBuffer>, } | { "result": "applied" } | { "result": "moved" } | { "result": "refused", reason: string, } | { "result": "unknown" };
+export type Reply = { "result": "buffers", buffers: Array<OpenBuffer>, } | { "result": "applied" } | { "result": "moved" } | { "result": "refused", reason: string, } | { "result": "unknown" } | { "result": "diagnostics", files: Array<CheckedFile>, } | { "result": "done" };
 
 /**
  * A file that is open in the editor.
@@ -66,6 +70,98 @@ unsaved: string | null,
  * `unsaved`, it is the buffer's text too.
  */
 base: string | null, };
+
+/**
+ * What the editor's checkers say of one file.
+ */
+export type CheckedFile = { 
+/**
+ * With symlinks resolved.
+ */
+path: string, state: CheckState, diagnostics: Array<Diagnostic>, };
+
+/**
+ * What an editor's plugin serves. Nothing else is sent to it.
+ */
+export type Extensions = { diagnostics: boolean, save: boolean, reload: boolean, };
+
+/**
+ * The parameters of `_cowrite/diagnostics`.
+ */
+export type DiagnosticsParams = { 
+/**
+ * If absent, every file that has any.
+ */
+uris?: Array<string>, 
+/**
+ * How long the editor may wait for its checkers to report on the present text.
+ */
+waitMs: number, };
+
+/**
+ * The result of `_cowrite/diagnostics`.
+ */
+export type DiagnosticsResult = { files: Array<FileDiagnostics>, };
+
+export type FileDiagnostics = { uri: string, state: CheckState, diagnostics: Array<Diagnostic>, };
+
+/**
+ * How far a file's diagnostics can be believed.
+ */
+export type CheckState = "current" | "stale" | "unknown";
+
+/**
+ * The fields of LSP's `Diagnostic` that Cowrite reads.
+ */
+export type Diagnostic = { range: Range, 
+/**
+ * 1 is an error, 2 a warning, 3 information and 4 a hint. If absent, an error.
+ */
+severity?: number, source?: string, message: string, };
+
+/**
+ * The parameters of `_cowrite/save` and `_cowrite/reload`.
+ */
+export type FilesParams = { uris: Array<string>, };
+
+/**
+ * The result of `_cowrite/save`. The editor may decline any file.
+ */
+export type SaveResult = { saved: Array<string>, };
+
+/**
+ * The result of `_cowrite/callers` and `_cowrite/impact`.
+ */
+export type Places = { 
+/**
+ * With no items, it says why.
+ */
+title: string, 
+/**
+ * Nearest first.
+ */
+items: Array<Place>, };
+
+export type Place = { location: Location, label: string, 
+/**
+ * 1 for a direct user.
+ */
+depth: number, };
+
+/**
+ * As in LSP.
+ */
+export type Location = { uri: string, range: Range, };
+
+/**
+ * As in LSP.
+ */
+export type Range = { start: Position, end: Position, };
+
+/**
+ * As in LSP: both count from 0.
+ */
+export type Position = { line: number, character: number, };
 
 /**
  * The one JSON document that a `cowrite graph` command prints.
