@@ -88,6 +88,27 @@ fn an_edit_reports_only_the_errors_that_it_caused() {
 }
 
 #[test]
+fn a_new_error_elsewhere_is_reported_even_if_its_age_is_unknown() {
+    let world = World::new().with_files([("a", "HAS f\n"), ("b", "NEEDS f\n")]);
+    let (editor, session) = with_plugin(&world, Plugin::Lagging);
+    editor.buffer("b");
+    let result = call(&world, &session, edit("a", "HAS f", "ERROR e"));
+    assert_has(
+        &result,
+        "New errors:\nb:1: error: f (toy) [may be out of date]\nThe editor has not",
+    );
+}
+
+#[test]
+fn an_error_in_a_file_that_was_behind_is_not_called_new() {
+    let world = World::new().with_files([("a", "HAS f\n"), ("b", "NEEDS f\nERROR e\n")]);
+    let (editor, session) = with_plugin(&world, Plugin::Lagging);
+    editor.buffer("b");
+    let result = call(&world, &session, edit("a", "HAS f", "gone"));
+    assert_has(&result, "Errors, of which some may be older:\nb:1: error: f (toy)");
+}
+
+#[test]
 fn an_edit_is_made_and_says_so_when_its_errors_are_unknown() {
     for (plugin, note) in [
         (Plugin::Lagging, "The editor has not checked a yet."),

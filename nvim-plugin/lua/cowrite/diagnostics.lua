@@ -125,6 +125,14 @@ local function files_of(uris)
   end, vim.tbl_filter(buffers.is_file, vim.api.nvim_list_bufs()))
 end
 
+---@param file cowrite.File
+---@return boolean
+local function awaits_answer(file)
+  return vim.iter(pairs(file.pulls)):any(function(_, request)
+    return request.items == nil
+  end)
+end
+
 ---Must run in a coroutine, as Neovim runs the handler of a server's request.
 ---@param params { uris?: string[], waitMs: integer }
 ---@return { files: { uri: string, state: cowrite.State, diagnostics: lsp.Diagnostic[] }[] }
@@ -135,7 +143,14 @@ function M.report(params)
   -- Servers attach to a buffer that was just loaded on a later turn of the event loop.
   pause()
   local states = vim.tbl_map(advance, files)
-  while vim.list_contains(states, "stale") and vim.uv.now() < deadline do
+  local function is_behind()
+    if uris then
+      return vim.list_contains(states, "stale")
+    end
+    -- A server that only publishes may never speak of a file that nobody has changed.
+    return vim.iter(files):any(awaits_answer)
+  end
+  while is_behind() and vim.uv.now() < deadline do
     pause()
     states = vim.tbl_map(advance, files)
   end
@@ -145,7 +160,7 @@ function M.report(params)
     local diagnostics = collect(file)
     -- A linter's findings, or a server's for a file that is not loaded, are of unknown age.
     local state = states[index] == "unknown" and #diagnostics > 0 and "stale" or states[index]
-    if uris or #diagnostics > 0 then
+    if uris or #diagnostics > 0 or awaits_answer(file) then
       table.insert(reports, { uri = file.uri, state = state, diagnostics = diagnostics })
     end
   end

@@ -187,6 +187,43 @@ fn a_real_language_servers_errors_reach_the_model() {
 }
 
 #[test]
+fn the_projects_list_waits_for_a_server_that_must_be_asked() {
+    let world = World::new().with_files([("a.py", "def f():\n    old\n")]);
+    let mut neovim = Neovim::start_with(&world, RUFF);
+    neovim.keys(":edit a.py<CR>");
+    neovim.wait_for_lenses("a.py", &["1: 0 references"]);
+    neovim.wait_for("#vim.diagnostic.get(0) > 0", json!(true));
+
+    let told = results(&world, &mut neovim, vec![diagnose("")]);
+
+    assert_contains!(told[0], "a.py:2: error: Undefined name `old`");
+    assert!(!told[0].contains("may be out of date"), "{}", told[0]);
+}
+
+#[test]
+#[ignore = "needs the ty type checker: see docs/editors.md"]
+fn ty_reports_the_caller_that_an_edit_broke_in_a_hidden_buffer() {
+    offline(|| {
+        let world = shop();
+        let init = format!(
+            "vim.lsp.config('ty', {{ cmd = {{ {}, 'server' }}, root_dir = vim.fn.getcwd() }})
+             vim.lsp.enable('ty')",
+            json!(path_from("COWRITE_TEST_TY"))
+        );
+        let mut neovim = Neovim::start_with(&world, &init);
+        neovim.keys(":edit shop.py<CR>:edit prices.py<CR>");
+        neovim.wait_for_lenses("prices.py", &["1: 2 references"]);
+
+        let edit = json!({ "path": "prices.py", "old_text": "total()", "new_text": "total(tax)" });
+        let calls = vec![diagnose("shop.py"), Reply::call("edit_file", edit)];
+        let told = results(&world, &mut neovim, calls);
+
+        assert_eq!(told[0], "shop.py: no errors or warnings.");
+        assert_contains!(told[1], "New errors:\nshop.py:2: error: No argument provided");
+    });
+}
+
+#[test]
 fn a_file_is_current_only_once_a_checker_has_reported_on_its_text() {
     let world = World::new().with_files([("a.py", "x = 1\n"), ("notes", "text\n")]);
     let mut neovim = Neovim::start_with(&world, &format!("{PUBLISHING}\n{RUFF}"));

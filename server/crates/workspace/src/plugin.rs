@@ -1,26 +1,29 @@
 //! A session's dealings with the editor's plugin. Without one, each of them returns at once.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::link::{CheckedFile, NoDiagnostics};
 use crate::live::locked;
 use crate::{Applied, Workspace};
 
 impl Workspace {
-    /// The editor's diagnostics: for the files at these resolved paths, which its checkers get
-    /// `wait` to report on, and as they then stand for every other file that has any.
+    /// The editor's diagnostics: for the files at these resolved paths, and then for every other
+    /// file that has any. Its checkers get `wait` in all.
     pub async fn diagnostics(
         &self,
         paths: &[PathBuf],
         wait: Duration,
     ) -> Result<Vec<CheckedFile>, NoDiagnostics> {
         let (roots, mut files) = (self.real_roots(), Vec::new());
+        let start = Instant::now();
         if !paths.is_empty() {
             files = self.link.diagnostics(&roots, Some(paths.to_vec()), wait).await?;
         }
-        files.extend(self.link.diagnostics(&roots, None, Duration::ZERO).await?);
-        // Stable, so the answer that was waited for is the one kept.
+        // Some checkers speak of a file only when asked, so the others need time too.
+        let left = wait.saturating_sub(start.elapsed());
+        files.extend(self.link.diagnostics(&roots, None, left).await?);
+        // Stable, so the first answer for a named file is the one kept.
         files.sort_by(|one, other| one.path.cmp(&other.path));
         files.dedup_by(|one, other| one.path == other.path);
         Ok(files)

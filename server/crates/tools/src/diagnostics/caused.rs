@@ -3,7 +3,7 @@
 //! Both waits are bounded, and end with a cancel. With no editor to ask, there is neither a wait
 //! nor a word, and the graph's check still reports new syntax errors.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cowrite_agent::{Desk, Run, ToolError};
@@ -12,7 +12,7 @@ use cowrite_workspace::{Applied, Change, FileChange};
 
 use super::lines::{Problem, Severity, bounded, problems, readable, state};
 
-/// Spent only on a file that the editor has yet to check.
+/// Spent only while a checker is behind.
 const WAIT_BEFORE: Duration = Duration::from_secs(1);
 const WAIT_AFTER: Duration = Duration::from_secs(2);
 const MAX_LINES: usize = 15;
@@ -65,7 +65,9 @@ fn compare(
 ) -> Vec<String> {
     let mut old = errors(desk, change, before, BEFORE);
     let mut new = errors(desk, change, after, AFTER);
-    new.retain(|(error, _)| !error.is_stale);
+    // What is stale in a changed file is about its old text. Elsewhere it has just been reported.
+    let is_changed = |path: &Path| change.files.iter().any(|file| file.path.resolved() == path);
+    new.retain(|(error, _)| !(error.is_stale && is_changed(&error.path)));
     // An error that has only moved is not new. Among equal messages, the line's text tells which.
     for is_exact in [true, false] {
         new.retain(|(error, line)| {
@@ -84,7 +86,9 @@ fn compare(
         |file: &FileChange| file.base.is_some() && state(before, &file.path) != CheckState::Current;
     let mut lines = Vec::new();
     if !new.is_empty() {
-        let is_unsure = now(CheckState::Current).any(was_unchecked);
+        let mut were_late = before.iter().filter(|file| file.state == CheckState::Stale);
+        let is_unsure = now(CheckState::Current).any(was_unchecked)
+            || were_late.any(|file| new.iter().any(|(error, _)| error.path == file.path));
         lines.push(
             if is_unsure { "Errors, of which some may be older:" } else { "New errors:" }.into(),
         );
