@@ -99,7 +99,8 @@ fn a_command_is_cancelled_and_its_session_reopened() {
         zed.screenshot("cancelled");
 
         zed.reopen_thread();
-        zed.wait_for("has one caller", 2);
+        zed.wait_for("user_message_chunk", 1);
+        zed.wait_for("terminal_info", 4);
         zed.screenshot("reopened");
     });
 }

@@ -66,6 +66,13 @@ impl Desktop {
         self.run("import", &["-window", "root", &file.to_string_lossy()]).is_some()
     }
 
+    /// The colours of a small square, in a form that is only good for comparing.
+    pub(super) fn pixels_at(&self, (x, y): (u32, u32)) -> String {
+        let square = format!("40x40+{x}+{y}");
+        let pixels = self.run("import", &["-silent", "-window", "root", "-crop", &square, "txt:-"]);
+        pixels.expect("ImageMagick reads the screen")
+    }
+
     fn xdotool(&self, arguments: &[&str]) {
         assert!(self.run("xdotool", arguments).is_some(), "xdotool {arguments:?} failed");
     }

@@ -17,6 +17,7 @@ use super::{PATIENCE, Running, path_from, poll};
 use crate::World;
 
 const MESSAGE_BOX: (u32, u32) = (900, 780);
+const MENTION_MENU: (u32, u32) = (850, 715);
 /// Below the text of a short file.
 const BUFFER: (u32, u32) = (300, 700);
 /// How long software rendering may take to show what a key did, when no frame tells.
@@ -121,7 +122,11 @@ impl Zed {
     /// Asks with a mention of the first file that matches `name`.
     pub fn ask_about(&self, prompt: &str, name: &str) {
         self.desktop.click(MESSAGE_BOX);
+        let without_menu = self.desktop.pixels_at(MENTION_MENU);
         self.desktop.type_text(&format!("{prompt} @{name}"));
+        // Until the menu is drawn, Return would send the mention as plain text.
+        let has_opened = poll(PATIENCE, || self.desktop.pixels_at(MENTION_MENU) != without_menu);
+        assert!(has_opened, "no menu offered {name}");
         thread::sleep(DRAWING_TIME);
         self.press_until("Return", "session/prompt");
     }
