@@ -45,8 +45,10 @@ impl Desktop {
         });
         let windows = windows.unwrap_or_else(|| panic!("no {class} window opened"));
         let window = windows.lines().next().unwrap_or_default();
+        // This fails until the window manager has started.
+        let activate = || self.run("xdotool", &["windowactivate", "--sync", window]).is_some();
+        assert!(poll(PATIENCE, activate), "the {class} window cannot be focused");
         self.xdotool(&["windowmove", window, "0", "0", "windowsize", window, "1278", "875"]);
-        self.xdotool(&["windowactivate", "--sync", window]);
     }
 
     pub(super) fn press(&self, key: &str) {
