@@ -1,0 +1,21 @@
+// Bundles the extension and its chat view into dist/.
+import { build } from "esbuild";
+
+/** @type {import("esbuild").BuildOptions} */
+const shared = { absWorkingDir: import.meta.dirname, bundle: true, minify: true, outdir: "dist" };
+
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: ["src/extension.ts"],
+    platform: "node",
+    target: "node20",
+    external: ["vscode"],
+  }),
+  build({
+    ...shared,
+    entryPoints: { view: "src/view/main.tsx" },
+    target: "chrome130",
+    loader: { ".ttf": "file" },
+  }),
+]);
