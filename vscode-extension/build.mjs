@@ -2,9 +2,16 @@
 import { build } from "esbuild";
 
 /** @type {import("esbuild").BuildOptions} */
-const shared = { absWorkingDir: import.meta.dirname, bundle: true, minify: true, outdir: "dist" };
+const shared = {
+  absWorkingDir: import.meta.dirname,
+  bundle: true,
+  metafile: true,
+  minify: true,
+  outdir: "dist",
+};
 
-await Promise.all([
+/** The package reads from these which libraries it ships. */
+export const bundles = await Promise.all([
   build({
     ...shared,
     entryPoints: ["src/extension.ts"],
