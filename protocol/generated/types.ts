@@ -10,6 +10,24 @@ export type PermissionMeta = {
 reason?: string, };
 
 /**
+ * `_meta.cowrite` of the response to `fs/read_text_file`, and of the write that starts from it.
+ */
+export type VersionMeta = { 
+/**
+ * The client's own name for the text that it served.
+ */
+version: string, };
+
+/**
+ * `_meta.cowrite` of the response to `fs/write_text_file`.
+ */
+export type WriteMeta = { 
+/**
+ * Nothing was written, because the text has changed since it was read.
+ */
+moved: boolean, };
+
+/**
  * What a language server says as soon as it accepts a connection.
  */
 export type Greeting = { version: number, editor: EditorIdentity, 
