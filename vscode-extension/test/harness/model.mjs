@@ -8,6 +8,8 @@ import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import { modelServer, Program } from "./programs.mjs";
 
+const ABSENT = "/absent";
+
 export async function startModel(folder, script) {
   const [scriptFile, configFile] = ["script.json", "model.toml"].map((it) => path.join(folder, it));
   fs.writeFileSync(scriptFile, JSON.stringify(script));
@@ -17,7 +19,8 @@ export async function startModel(folder, script) {
   const requests = [];
   const relay = http.createServer(async (request, response) => {
     // The relay is also the world's proxy, and as such lets nothing through.
-    if (!request.url.startsWith("/")) return response.writeHead(403).end();
+    if (!request.url.startsWith("/") || request.url.startsWith(ABSENT))
+      return response.writeHead(403).end();
     const { method, url, headers } = request;
     const body = await text(request).catch(() => "");
     if (method === "POST" && body) requests.push(JSON.parse(body));
@@ -40,6 +43,10 @@ export async function startModel(folder, script) {
   return {
     requests,
     proxy: `http://${address}`,
+    /** Settings that keep setup from looking for local servers at their usual ports. */
+    noLocalServers: ["ollama", "lm_studio", "llama_cpp"]
+      .map((name) => `local.${name} = "http://${address}${ABSENT}"\n`)
+      .join(""),
     config: fs.readFileSync(configFile, "utf8").replaceAll(`127.0.0.1:${port}`, address),
     /** Fails if the server refused a request, or has replies left. */
     async stop() {

@@ -85,8 +85,9 @@ export class World {
     for (const folder of [this.project, this.home, this.cowriteHome]) fs.mkdirSync(folder);
     for (const [name, text] of Object.entries(files)) this.write(name, text);
     this.#model = await startModel(this.root, script);
-    this.modelConfig = `retry.attempts = 1\n${config}\n${this.#model.config}`;
-    if (model) this.write("../cowrite/config.toml", this.modelConfig);
+    const { noLocalServers } = this.#model;
+    this.modelConfig = `${noLocalServers}retry.attempts = 1\n${config}\n${this.#model.config}`;
+    this.write("../cowrite/config.toml", model ? this.modelConfig : noLocalServers);
     const ours = {
       "workbench.colorTheme": THEMES[theme],
       "cowrite.path": bundled ? undefined : binary,
