@@ -34,6 +34,7 @@ export class Agent {
   constructor(binary: string, listener: Listener, log: vscode.LogOutputChannel) {
     const child = spawn(binary, ["acp"], { windowsHide: true });
     const text = new LiveText();
+    log.info(`Started ${binary}`);
     createInterface({ input: child.stderr }).on("line", (line) => log.info(line));
     this.#process = child;
     this.#exited = new Promise((resolve) => {

@@ -11,7 +11,7 @@ export const binary = path.resolve(process.env.COWRITE_BIN ?? path.join(target, 
 export const modelServer = path.join(path.dirname(binary), "model-server");
 
 /** Only a failing test waits this long. */
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = 25_000;
 
 function find(variable, names, folders = []) {
   const candidates = [...folders, ...process.env.PATH.split(path.delimiter)].flatMap((folder) =>
