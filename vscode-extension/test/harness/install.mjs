@@ -1,18 +1,26 @@
-// Packs the extension and installs it, as a user would.
+// Puts the extension into a folder of extensions for code-server, which lasts as long as this process.
 
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { binary, extension, Program, startCodeServer } from "./programs.mjs";
+import { binary, extension, Program, startCodeServer, temporaryFolder } from "./programs.mjs";
 
-/** Gives code-server's folder of extensions, which lasts as long as this process. */
-export async function install({ bundled }) {
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), "cowrite-installed-"));
-  process.on("exit", () => fs.rmSync(home, { recursive: true, force: true }));
+/** Packs it with the binary inside, and installs that package as a user would. */
+export async function installPackage() {
+  const home = temporaryFolder();
   const [vsix, extensions] = ["cowrite.vsix", "extensions"].map((name) => path.join(home, name));
   const pack = [path.join(extension, "package.mjs"), "--out", vsix];
-  if (!bundled) pack.push("--no-binary");
   await new Program(process.execPath, pack, { ...process.env, COWRITE_BIN: binary }).succeeded();
   await startCodeServer(home, extensions, ["--install-extension", vsix]).succeeded();
+  return extensions;
+}
+
+/** Only copies a fresh build, with no binary, which is much quicker. */
+export async function installBuild() {
+  await import("../../build.mjs");
+  const extensions = temporaryFolder();
+  for (const name of ["package.json", "dist", "media"]) {
+    const copy = path.join(extensions, "cowrite", name);
+    fs.cpSync(path.join(extension, name), copy, { recursive: true });
+  }
   return extensions;
 }

@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 
 export const extension = path.resolve(import.meta.dirname, "../..");
@@ -12,6 +13,8 @@ export const modelServer = path.join(path.dirname(binary), "model-server");
 
 /** Only a failing test waits this long. */
 export const PATIENCE_MS = 25_000;
+/** Starting a program or loading a window, on a busy machine. */
+export const START_MS = 120_000;
 
 function find(variable, names, folders = []) {
   const candidates = [...folders, ...process.env.PATH.split(path.delimiter)].flatMap((folder) =>
@@ -28,8 +31,19 @@ export const findCodeServer = () =>
   find("CODE_SERVER", ["code-server"], [path.join(extension, "../target/code-server/bin")]);
 
 const running = new Set();
-process.on("exit", () => running.forEach((program) => program.kill()));
+const temporary = [];
+process.on("exit", () => {
+  for (const program of running) program.kill();
+  for (const folder of temporary)
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
+/** Lasts as long as this process. Its name is short because the paths of Unix sockets must be. */
+export function temporaryFolder() {
+  temporary.push(fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "cw"))));
+  return temporary.at(-1);
+}
 
 /** A process in a group of its own, so that `kill` ends its children too, and nothing else. */
 export class Program {
@@ -50,7 +64,7 @@ export class Program {
 
   /** Waits for the pattern in its output, and gives the first group. */
   async printed(pattern) {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(START_MS);
     while (!pattern.test(this.output)) {
       const more = once(this.child.stdout, "data", { signal }).catch(() => "a timeout");
       const outcome = await Promise.race([more, this.ended]);

@@ -1,15 +1,22 @@
 // A project, a home folder and a scripted model, open in real code-server in real Chromium.
 //
-// Under `npm test` the installed package carries the binary. A file that is run by itself installs
-// one without it, which is quicker, and sets `cowrite.path`.
+// Under `npm test` the installed package carries the binary. A file that is run by itself gets
+// a plain build, which is quicker, and `cowrite.path` names the binary.
 
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { chromium } from "playwright-core";
-import { install } from "./install.mjs";
+import { installBuild } from "./install.mjs";
 import { startModel } from "./model.mjs";
-import { binary, findChromium, PATIENCE_MS, startCodeServer, target } from "./programs.mjs";
+import {
+  binary,
+  findChromium,
+  PATIENCE_MS,
+  START_MS,
+  startCodeServer,
+  target,
+  temporaryFolder,
+} from "./programs.mjs";
 
 const THEMES = {
   dark: "Default Dark Modern",
@@ -19,6 +26,7 @@ const THEMES = {
 
 const QUIET = {
   "chat.disableAIFeatures": true,
+  "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off", comments: "off", strings: "off" },
   "extensions.autoCheckUpdates": false,
@@ -49,10 +57,7 @@ export async function open(t, options = {}) {
     if (!test.passed) test.diagnostic(`See ${await world.keepEvidence(test.name)}`);
   };
   t.afterEach(keepEvidence);
-  t.after(async () => {
-    await keepEvidence(t);
-    await world.close();
-  });
+  t.after(() => keepEvidence(t).finally(() => world.close()));
   await world.start(options);
   return world;
 }
@@ -69,8 +74,7 @@ export async function until(probe, what = String(probe)) {
 }
 
 export class World {
-  // The name is short because the paths of Unix sockets below it must be.
-  root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "cw")));
+  root = temporaryFolder();
   project = path.join(this.root, "project");
   home = path.join(this.root, "home");
   cowriteHome = path.join(this.root, "cowrite");
@@ -88,27 +92,22 @@ export class World {
     const { noLocalServers } = this.#model;
     this.modelConfig = `${noLocalServers}retry.attempts = 1\n${config}\n${this.#model.config}`;
     this.write("../cowrite/config.toml", model ? this.modelConfig : noLocalServers);
-    const ours = {
-      "workbench.colorTheme": THEMES[theme],
-      "cowrite.path": bundled ? undefined : binary,
-    };
-    this.write(
-      "../home/code/User/settings.json",
-      JSON.stringify({ ...QUIET, ...ours, ...settings }),
-    );
+    const { "cowrite.path": program = bundled ? undefined : binary, ...rest } = settings ?? {};
+    const user = { ...QUIET, "workbench.colorTheme": THEMES[theme], ...rest };
+    this.write("../home/code/User/settings.json", JSON.stringify(user));
+    this.setBinary(program);
 
     const [address] = await Promise.all([this.#serve(trusted, env), this.#browse(theme)]);
     const workspace = path.join(this.project, "project.code-workspace");
     if (folders)
       this.write(workspace, JSON.stringify({ folders: folders.map((path) => ({ path })) }));
-    await this.page.goto(
-      address + (folders ? `?workspace=${workspace}` : `?folder=${this.project}`),
-    );
+    const query = folders ? `?workspace=${workspace}` : `?folder=${this.project}`;
+    await this.page.goto(address + query, { timeout: START_MS });
     await this.#workbench();
   }
 
   async #serve(trusted, env) {
-    installed ??= await install({ bundled: false });
+    installed ??= await installBuild();
     const off = ["telemetry", "update-check", "proxy", ...(trusted ? ["workspace-trust"] : [])];
     const args = [
       "--auth",
@@ -129,7 +128,14 @@ export class World {
   }
 
   async #browse(theme) {
-    const off = ["gpu", "quic", "background-networking", "component-update", "sync"];
+    const off = [
+      "gpu",
+      "software-rasterizer",
+      "quic",
+      "background-networking",
+      "component-update",
+      "sync",
+    ];
     this.#browser = await chromium.launch({
       executablePath: findChromium(),
       args: [
@@ -152,7 +158,7 @@ export class World {
   }
 
   #workbench() {
-    return this.#activityBarIcon().waitFor();
+    return this.#activityBarIcon().waitFor({ timeout: START_MS });
   }
 
   #activityBarIcon() {
@@ -168,6 +174,11 @@ export class World {
     const file = path.resolve(this.project, name);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, text);
+  }
+
+  /** Sets `cowrite.path`. A remote host, as code-server is, ignores it in the user's settings. */
+  setBinary(file) {
+    this.write("../home/code/Machine/settings.json", JSON.stringify({ "cowrite.path": file }));
   }
 
   /** Runs a command by its title in the Command Palette. */
@@ -214,7 +225,7 @@ export class World {
   async openChat() {
     const icon = this.#activityBarIcon();
     if ((await icon.getAttribute("aria-expanded")) !== "true") await icon.click();
-    await this.chat.locator("#root > *").first().waitFor({ state: "attached" });
+    await this.chat.locator("#root > *").first().waitFor({ state: "attached", timeout: START_MS });
     return this.chat;
   }
 
@@ -234,7 +245,10 @@ export class World {
   }
 
   async reload() {
-    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await Promise.all([
+      this.page.waitForEvent("load", { timeout: START_MS }),
+      this.command("Developer: Reload Window"),
+    ]);
     await this.#workbench();
   }
 
@@ -259,10 +273,6 @@ export class World {
   async close() {
     this.#server?.kill();
     await this.#browser?.close();
-    try {
-      await this.#model?.stop();
-    } finally {
-      fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
-    }
+    await this.#model?.stop();
   }
 }
