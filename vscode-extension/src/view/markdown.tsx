@@ -11,8 +11,8 @@ import { useMemo } from "preact/hooks";
 import { post } from "./extension";
 import { highlight } from "./highlight";
 
-/** The web, mail, a file, or a path with or without a line. */
-const SAFE_LINK = /^(?:(?:https?|mailto|file):|[^:]*$|[^:]*\.\w+:\d+$)/i;
+/** The web, mail, a file, or a path, which may have a drive and end in a line, range or column. */
+const SAFE_LINK = /^(?:(?:https?|mailto|file):|[a-z]:\/|[^:]*$|[^:]*\.\w+:\d+(?:[-:]\d+)?$)/i;
 const COPIED_MS = 1500;
 
 const parser = new MarkdownIt({ html: false, linkify: true });
