@@ -129,9 +129,18 @@ test("a streamed reply ends as the whole text would, and keeps a selection", asy
   await view.reset({ entries: [reply(`First.${rest}`)] });
   assert.equal(streamed, await article.innerHTML());
 
+  assert.equal(await article.getByRole("link").getAttribute("href"), "b.py");
   assert.equal(await article.locator(".hljs-keyword").textContent(), "return");
   await view.button("Copy code").click();
   assert.deepEqual(await view.posted("copy"), [{ type: "copy", text: "return 1" }]);
+});
+
+test("long code is selected as written, and a string keeps its colour across lines", async (t) => {
+  const code = `a = """one\n\n<b>two"""\n${"b = 1 < 2\n".repeat(900)}<img src=x>`;
+  const { page } = await show(t, { entries: [reply(`\`\`\`python\n${code}\n\`\`\``)] });
+  assert.equal(await page.locator(".hljs-string").last().textContent(), '<b>two"""');
+  await page.locator("code").selectText();
+  assert.equal(await page.evaluate(() => getSelection().toString()), code);
 });
 
 test("the conversation follows its end only while the user is there", async (t) => {
@@ -153,6 +162,32 @@ test("the conversation follows its end only while the user is there", async (t) 
   assert.equal((await view.position()).gap, 0);
   await view.page.locator(".scroller").evaluate((box) => box.scrollTo(0, 0));
   await view.page.getByText("Reply 0").waitFor();
+});
+
+test("earlier entries are drawn without moving what is being read", async (t) => {
+  const entries = Array.from({ length: 140 }, (_, index) => reply(`Reply ${index}.`, `${index}`));
+  const view = await show(t, { entries });
+  const jumps = await view.page.locator(".scroller").evaluate(async (box) => {
+    const settle = async () => {
+      for (let still = 0; still < 6;) {
+        const height = box.scrollHeight;
+        await new Promise(requestAnimationFrame);
+        still = box.scrollHeight === height ? still + 1 : 0;
+      }
+    };
+    const top = (element) => element.getBoundingClientRect().top;
+    await settle();
+    const jumps = [];
+    for (let step = 0; step < 6; step++) {
+      const read = document.elementFromPoint(100, 300);
+      const before = top(read);
+      box.scrollBy(0, -400);
+      await settle();
+      jumps.push(Math.abs(top(read) - before - 400));
+    }
+    return jumps;
+  });
+  assert.ok(Math.max(...jumps) < 3, String(jumps));
 });
 
 test("Enter sends, Shift+Enter breaks the line, Up recalls and Escape stops", async (t) => {

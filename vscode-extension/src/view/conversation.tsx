@@ -8,35 +8,68 @@ import { Icon } from "./controls";
 import { EntryView } from "./entry";
 import { focusRequest } from "./focus";
 import { useFollow } from "./follow";
+import { inOwnFrame } from "./frames";
 
-const PAGE_SIZE = 8;
-const RECENT_PAGES = 2;
+const PAGE_SIZE = 4;
+/** Pages are grouped, since the browser does some work for each box in every frame. */
+const CHAPTER_SIZE = 16 * PAGE_SIZE;
+const RECENT_ENTRIES = 9;
 
 interface PageProps {
   entries: Entry[];
-  /** Drawn wherever the user has scrolled to. */
-  needed: boolean;
+  /** How many of the last entries are drawn wherever the user has scrolled to. */
+  recent: number;
+  /** A chapter is a page of pages. */
+  isChapter: boolean;
+}
+
+function paginate(entries: Entry[], recent: number, size: number): VNode[] {
+  return Array.from({ length: Math.ceil(entries.length / size) }, (_, index) => {
+    const end = Math.min((index + 1) * size, entries.length);
+    return (
+      <Page
+        key={index}
+        entries={entries.slice(index * size, end)}
+        recent={Math.max(0, recent - (entries.length - end))}
+        isChapter={size === CHAPTER_SIZE}
+      />
+    );
+  });
 }
 
 const Page = memo(
-  ({ entries, needed }: PageProps) => {
+  ({ entries, recent, isChapter }: PageProps) => {
+    const needed = recent > 0 || entries.some(awaitsApproval);
     const element = useRef<HTMLDivElement>(null);
     const [seen, setSeen] = useState(needed);
     useEffect(() => {
       const page = element.current;
       if (seen || !page) return;
       if (needed) return setSeen(true);
+      let cancel: (() => void) | undefined;
       const observer = new IntersectionObserver(
-        (changes) => changes.some((change) => change.isIntersecting) && setSeen(true),
+        (changes) => {
+          cancel?.();
+          if (changes.at(-1)?.isIntersecting) cancel = inOwnFrame(() => setSeen(true));
+        },
         { root: page.closest(".scroller"), rootMargin: "600px 0px" },
       );
       observer.observe(page);
-      return () => observer.disconnect();
+      return () => {
+        cancel?.();
+        observer.disconnect();
+      };
     }, [seen, needed]);
+    // A chapter always draws its last page. Scrolling up into a blank one would anchor on its top.
+    const content = () =>
+      isChapter
+        ? paginate(entries, Math.max(recent, 1), PAGE_SIZE)
+        : entries.map((entry) => <EntryView key={entry.id} entry={entry} />);
+    const state = needed ? "" : seen ? "earlier" : "undrawn";
     return (
-      <div ref={element} class={needed ? "page" : seen ? "page earlier" : "page undrawn"}>
+      <div ref={element} class={`${isChapter ? "chapter" : "page"} ${state}`}>
         {seen || needed ? (
-          entries.map((entry) => <EntryView key={entry.id} entry={entry} />)
+          content()
         ) : (
           // A screen reader moves without scrolling.
           <button class="unseen" tabIndex={-1} onClick={() => setSeen(true)}>
@@ -47,7 +80,7 @@ const Page = memo(
     );
   },
   (before, after) =>
-    before.needed === after.needed &&
+    before.recent === after.recent &&
     before.entries.length === after.entries.length &&
     before.entries.every((entry, index) => entry === after.entries[index]),
 );
@@ -65,10 +98,6 @@ export function Conversation(props: {
   const { following, follow } = useFollow(scroller);
   useLayoutEffect(() => follow(true), [sent]);
 
-  const pages = Array.from({ length: Math.ceil(entries.length / PAGE_SIZE) }, (_, index) =>
-    entries.slice(index * PAGE_SIZE, (index + 1) * PAGE_SIZE),
-  );
-
   // What the user unfolds should stay under the pointer.
   function stayForFold({ target }: MouseEvent) {
     if (target instanceof Element && target.closest('[aria-expanded="false"], .more'))
@@ -81,13 +110,7 @@ export function Conversation(props: {
         <div class="content">
           {/* The announcer speaks whole replies, where a live log would speak every fragment. */}
           <div role="log" aria-label="Conversation" aria-live="off" tabIndex={0}>
-            {pages.map((page, index) => (
-              <Page
-                key={index}
-                entries={page}
-                needed={index >= pages.length - RECENT_PAGES || page.some(awaitsApproval)}
-              />
-            ))}
+            {paginate(entries, RECENT_ENTRIES, CHAPTER_SIZE)}
           </div>
           {children}
         </div>

@@ -9,7 +9,7 @@ import type { VNode } from "preact";
 import { memo } from "preact/compat";
 import { useMemo } from "preact/hooks";
 import { post } from "./extension";
-import { highlight } from "./highlight";
+import { highlight, splitLines } from "./highlight";
 
 /** The web, mail, a file, or a path, which may have a drive and end in a line, range or column. */
 const SAFE_LINK = /^(?:(?:https?|mailto|file):|[a-z]:\/|[^:]*$|[^:]*\.\w+:\d+(?:[-:]\d+)?$)/i;
@@ -22,9 +22,13 @@ parser.validateLink = (href) => SAFE_LINK.test(href);
 // Otherwise `main.py` and `lib.rs` would be web sites.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
+function highlightFence({ info = "", content = "" }: Partial<Token> = {}): string {
+  return highlight(content.replace(/\n$/, ""), info.trim().split(/\s/)[0] ?? "");
+}
+
+// Code within a list or a quotation.
 rules.fence = rules.code_block = (tokens, index) => {
-  const { info = "", content = "" } = tokens[index] ?? {};
-  const code = highlight(content.replace(/\n$/, ""), info.trim().split(/\s/)[0] ?? "");
+  const code = highlightFence(tokens[index]);
   return (
     `<div class="code"><pre><code>${code}</code></pre>` +
     '<button class="icon-button codicon codicon-copy" aria-label="Copy code" title="Copy code">' +
@@ -61,36 +65,54 @@ purifier.setConfig({
   ALLOWED_URI_REGEXP: SAFE_LINK,
 });
 
+/** Finds where blocks begin and end, and leaves the slower work within them to `parser`. */
+const splitter = new MarkdownIt({ html: false });
+splitter.validateLink = (href) => SAFE_LINK.test(href);
+splitter.core.ruler.enableOnly(["normalize", "block"]);
+
 interface BlockProps {
-  tokens: Token[];
-  /** Differs whenever the block would be drawn differently. */
+  opening: Token;
   source: string;
+  /** The whole text's link definitions. */
+  references: Record<string, { title: string; href: string }>;
 }
 
 function split(text: string): BlockProps[] {
-  const env: { references?: Record<string, { title: string; href: string }> } = {};
-  const all = parser.parse(text, env);
-  const references = JSON.stringify(env.references ?? "");
+  const references = {};
   const lines = text.split(/\r\n?|\n/);
-  const blocks: BlockProps[] = [];
-  for (const token of all) {
-    if (token.level === 0 && token.nesting >= 0) {
-      blocks.push({
-        tokens: [],
-        source: references + lines.slice(...(token.map ?? [])).join("\n"),
-      });
-    }
-    blocks.at(-1)?.tokens.push(token);
-  }
-  return blocks;
+  return splitter
+    .parse(text, { references })
+    .filter(({ level, nesting, hidden }) => level === 0 && nesting >= 0 && !hidden)
+    .map((opening) => {
+      return { opening, references, source: lines.slice(...(opening.map ?? [])).join("\n") };
+    });
+}
+
+/** Code that is a block of its own can be long, so a stream redraws only the lines that change. */
+function Fence({ token }: { token: Token }): VNode {
+  return (
+    <div class="code">
+      <pre>
+        <code>
+          {splitLines(highlightFence(token)).map((html, index) => (
+            <span key={index} class="code-line" dangerouslySetInnerHTML={{ __html: html }} />
+          ))}
+        </code>
+      </pre>
+      <button class="icon-button codicon codicon-copy" aria-label="Copy code" title="Copy code" />
+    </div>
+  );
 }
 
 const Block = memo(
-  ({ tokens }: BlockProps) => {
-    const html = purifier.sanitize(parser.renderer.render(tokens, parser.options, {}));
+  ({ opening, source, references }: BlockProps) => {
+    if (opening.type === "fence") return <Fence token={opening} />;
+    const html = purifier.sanitize(parser.render(source, { references }));
     return <div dangerouslySetInnerHTML={{ __html: html }} />;
   },
-  (before, after) => before.source === after.source,
+  (before, after) =>
+    before.source === after.source &&
+    JSON.stringify(before.references) === JSON.stringify(after.references),
 );
 
 function copy(button: Element): void {
