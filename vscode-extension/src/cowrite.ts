@@ -3,12 +3,12 @@
 import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 import { runSetup } from "./agent/sign-in";
-import { findBinary } from "./binary";
+import { BinaryProblem, findBinary } from "./binary";
 import { Chat } from "./chat/chat";
 import { folders } from "./chat/paths";
 import { Store } from "./chat/store";
 import { Graph } from "./graph/graph";
-import { checkWorkspace, messageOf } from "./problems";
+import { checkFolder, checkTrust, messageOf } from "./problems";
 import type { Status } from "./status";
 
 export class Cowrite {
@@ -68,6 +68,7 @@ export class Cowrite {
   }
 
   async signIn(): Promise<void> {
+    checkTrust();
     runSetup(await findBinary(this.context), () => void this.chat.session.refresh());
   }
 
@@ -76,7 +77,8 @@ export class Cowrite {
   }
 
   async #binary(): Promise<string> {
-    checkWorkspace();
+    checkTrust();
+    checkFolder();
     return findBinary(this.context);
   }
 
@@ -84,6 +86,10 @@ export class Cowrite {
   #startGraph(): void {
     const start = async () => this.#graph.start(await this.#binary());
     this.#graphStarted = this.#graphStarted.then(start, start);
-    this.#graphStarted.catch((error: unknown) => this.log.warn(messageOf(error)));
+    this.#graphStarted.catch((error: unknown) => {
+      this.log.warn(messageOf(error));
+      // The chat meets the same problem, and so puts it in the status bar.
+      if (error instanceof BinaryProblem) void this.chat.session.wake();
+    });
   }
 }

@@ -17,12 +17,15 @@ export class Problem extends Error {
 }
 
 /** Throws unless Cowrite may start a process here. */
-export function checkWorkspace(): void {
+export function checkTrust(): void {
   if (!vscode.workspace.isTrusted) {
     const message =
       "Cowrite edits files and runs commands, so it needs a workspace that you trust.";
     throw new Problem(message, { id: "trust", label: "Manage Workspace Trust" });
   }
+}
+
+export function checkFolder(): void {
   if (!vscode.workspace.workspaceFolders?.some(({ uri }) => uri.scheme === "file")) {
     const message = "Cowrite works in a folder. Open one to start.";
     throw new Problem(message, { id: "openFolder", label: "Open Folder" });

@@ -24,6 +24,11 @@ export class Approvals implements vscode.Disposable {
     return [...this.#open.keys()].flatMap((id) => this.board.call(id) ?? []);
   }
 
+  /** The waiting call whose diff is the active editor. */
+  get inFront(): Call | undefined {
+    return this.waiting.find(({ id }) => this.diffs.isInFront(id));
+  }
+
   async ask(
     call: Call,
     options: PermissionOption[],

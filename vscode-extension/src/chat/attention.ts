@@ -27,11 +27,13 @@ export class Attention {
     this.status.show(phase, waiting.length);
     this.panel.setBadge(waiting.length, `${waiting.length} waiting for you`);
     setContext("cowrite.awaitingApproval", calls.length > 0);
+    setContext("cowrite.approvalInFront", this.approvals.inFront !== undefined);
     setContext("cowrite.working", phase.kind === "working");
 
+    if (this.panel.isVisible) return;
     const fresh = waiting.find(({ id }) => !this.#announced.has(id));
     this.#announced = new Set(waiting.map(({ id }) => id));
-    if (fresh && !this.panel.isVisible) void this.#announce(fresh.text);
+    if (fresh) void this.#announce(fresh.text);
   }
 
   /** It has no button to allow, since a notification cannot show what would be allowed. */

@@ -37,6 +37,7 @@ export class Chat {
 
   constructor({ extension, log, status, store, binary, findSymbols }: Services) {
     const attend = () => this.#attention.update();
+    const attendToTabs = () => this.session.approvals.waiting.length > 0 && attend();
     const receive = (message: FromView) => void this.#receive(message).catch(report);
     this.#store = store;
     this.#mentions = new Mentions(findSymbols);
@@ -51,6 +52,9 @@ export class Chat {
       this.#diffs,
       this.session.approvals,
       this.session.approvals.onDidChange(attend),
+      this.session.onDidCrash((problem) => this.panel.isVisible || report(problem)),
+      vscode.window.tabGroups.onDidChangeTabs(attendToTabs),
+      vscode.window.tabGroups.onDidChangeTabGroups(attendToTabs),
       vscode.window.onDidChangeActiveTextEditor(() => this.#showSelection()),
       vscode.window.onDidChangeTextEditorSelection(() => this.#showSelection()),
     );
@@ -92,9 +96,10 @@ export class Chat {
     if (address) await this.open(address);
   }
 
-  /** Answers the approval that has waited longest. */
+  /** Answers the approval whose diff is in front, or else the one that has waited longest. */
   async decide(kind: ApprovalOption["kind"]): Promise<void> {
-    const [call] = this.session.approvals.waiting;
+    const { inFront, waiting } = this.session.approvals;
+    const call = inFront ?? waiting[0];
     if (!call) return;
     const option = call.approval?.find((it) => it.kind === kind);
     if (!option) throw new Error("This call can only be allowed once, or rejected.");
@@ -134,7 +139,7 @@ export class Chat {
       case "openFile":
         return openFile(message.path, message.line);
       case "openLink":
-        return openLink(message.href);
+        return openLink(message.href, this.#store.kept.chat?.cwd);
       case "openDiff": {
         const call = this.#board.call(message.call);
         return call && this.#diffs.show(call.id, call.title, call.diffs);

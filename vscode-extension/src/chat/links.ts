@@ -5,9 +5,11 @@ import * as vscode from "vscode";
 import { filesNamed, isForBrowser } from "./link-target";
 import { folders } from "./paths";
 
-export async function openLink(href: string): Promise<void> {
+/** A relative link is first looked for in `cwd`, the chat's own folder. */
+export async function openLink(href: string, cwd?: string): Promise<void> {
   if (isForBrowser(href)) return void (await openInBrowser(href));
-  const file = filesNamed(href, folders()).find(({ path }) => existsSync(path));
+  const nearestFirst = folders().sort((a, b) => +(b === cwd) - +(a === cwd));
+  const file = filesNamed(href, nearestFirst).find(({ path }) => existsSync(path));
   if (file) await openFile(file.path, file.line);
   else refuse();
 }

@@ -7,7 +7,7 @@
 import * as acp from "@agentclientprotocol/sdk";
 import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import { Agent, type Listener } from "../agent/agent";
 import type { Diffs } from "../editor/diffs";
 import { messageOf, Problem, remedyOf, RESTART, SIGN_IN } from "../problems";
@@ -26,6 +26,9 @@ const NOT_FOUND = -32002;
 /** After a reload, the last window's agent takes a moment to let go of the session. */
 const LOAD_PAUSES_MS = [250, 500, 1000, 2000];
 
+/** How the agent's reply starts when an undo would lose the user's typing. */
+const UNDO_REFUSED = "Nothing was changed";
+
 const ENDINGS: Partial<Record<acp.StopReason, string>> = {
   cancelled: "Stopped.",
   refusal: "The model declined to go on.",
@@ -35,6 +38,8 @@ export class Session {
   readonly approvals: Approvals;
   readonly questions: Questions;
   readonly changes: Changes;
+  readonly #crashed = new vscode.EventEmitter<Problem>();
+  readonly onDidCrash = this.#crashed.event;
   readonly #transcript: Transcript;
   #agent?: Agent;
   #sessionId?: string;
@@ -152,7 +157,10 @@ export class Session {
     // A second click must not take back the turn before, nor a click in mid-turn unseen edits.
     if (diffs.length === 0 || this.isWorking) return;
     this.changes.show([]);
-    if (!(await this.send({ text: "/undo", attachments: [] }))) this.changes.show(diffs);
+    const wasTaken = await this.send({ text: "/undo", attachments: [] });
+    const reply = this.board.last;
+    const wasRefused = reply?.kind === "message" && reply.text.startsWith(UNDO_REFUSED);
+    if (!wasTaken || wasRefused) this.changes.show(diffs);
   }
 
   /** The chats of every folder in the workspace, newest first. */
@@ -253,7 +261,10 @@ export class Session {
       this.#agent = this.#sessionId = undefined;
       this.#dropRequests();
       const message = `Cowrite stopped unexpectedly (${cause}). Restart to go on with this chat.`;
-      this.#fail(new Problem(message, RESTART));
+      const problem = new Problem(message, RESTART);
+      this.#transcript.abandonCalls();
+      this.#fail(problem);
+      this.#crashed.fire(problem);
     },
   };
 

@@ -97,6 +97,15 @@ export class Transcript {
     return call;
   }
 
+  /** Nobody is left to finish them. */
+  abandonCalls(): void {
+    for (const entry of this.board.snapshot().entries) {
+      if (entry.kind === "call" && entry.status !== "completed") {
+        this.call({ toolCallId: entry.id, status: "failed" });
+      }
+    }
+  }
+
   #fill(call: Call, content: acp.ToolCallContent[]): void {
     const texts = content.flatMap((item) =>
       item.type === "content" && item.content.type === "text" ? [item.content.text] : [],

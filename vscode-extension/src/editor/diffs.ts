@@ -45,6 +45,11 @@ export class Diffs implements vscode.Disposable {
     if (own.length > 0) await vscode.window.tabGroups.close(own, true);
   }
 
+  isInFront(key: string): boolean {
+    const [shown, tab] = [this.shown.get(key), vscode.window.tabGroups.activeTabGroup.activeTab];
+    return Boolean(shown && tab && shows(tab, shown));
+  }
+
   dispose(): void {
     this.provider.dispose();
   }
