@@ -118,6 +118,14 @@ test("an approval spells out hidden characters", async (t) => {
   assert.match(await page.getByRole("article").textContent(), /rm ⟨U\+202E⟩gpj.*b⟨U\+200B⟩/s);
 });
 
+test("a call names its file once, as a link", async (t) => {
+  const links = [{ path: FILE.path, label: FILE.label, line: 3 }];
+  const view = await show(t, { entries: [call("read", { title: "Read cart.py", links })] });
+  assert.equal(await view.page.getByRole("article").textContent(), "Read cart.py:3");
+  await view.button("cart.py:3").click();
+  assert.deepEqual(await view.posted("openFile"), [{ type: "openFile", path: FILE.path, line: 3 }]);
+});
+
 test("a streamed reply ends as the whole text would, and keeps a selection", async (t) => {
   const rest = "\n\n- a\n- [b]\n\n```python\nreturn 1\n```\n\n| a |\n|--:|\n| 1 |\n\n[b]: b.py";
   const view = await show(t, { entries: [reply("First.")] });

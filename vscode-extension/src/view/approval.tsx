@@ -45,6 +45,11 @@ export function Approval({ call, options }: { call: string; options: ApprovalOpt
           </button>
         ))}
       </div>
+      {always && (
+        <p id={scopeId} class="muted small">
+          {reveal(always.name)}
+        </p>
+      )}
       {reject && (
         <input
           type="text"
@@ -58,11 +63,6 @@ export function Approval({ call, options }: { call: string; options: ApprovalOpt
             decide(reject);
           }}
         />
-      )}
-      {always && (
-        <p id={scopeId} class="muted small">
-          {reveal(always.name)}
-        </p>
       )}
     </div>
   );

@@ -52,11 +52,15 @@ export function CallView({ call }: { call: Call }): VNode {
   // What is being approved can't be folded away.
   const open = Boolean(approval) || (chosen ?? (card || call.status === "failed"));
   const links = call.links.filter((link) => !open || diffs.every(({ path }) => path !== link.path));
+  // A title such as "Read a.py" has its link in place of the name.
+  const named =
+    !card && links.length === 1 && links.find((it) => call.title.endsWith(` ${it.label}`));
+  const words = named ? call.title.slice(0, -named.label.length) : call.title;
   const title = (
     <>
       <Icon name={ICONS[call.tool] ?? "tools"} />
       <span class="title" title={reveal(call.title)}>
-        {reveal(call.title)}
+        {reveal(words)}
       </span>
     </>
   );
@@ -70,6 +74,7 @@ export function CallView({ call }: { call: Call }): VNode {
         ) : (
           <div class="fold">{title}</div>
         )}
+        {named && <FileButton {...named} />}
         {Boolean(exitCode) && <span class="exit small">exit {exitCode}</span>}
         {diffs.length > 0 && (
           <IconButton
@@ -82,7 +87,7 @@ export function CallView({ call }: { call: Call }): VNode {
           {...(approval ? { name: "shield", label: "Needs approval" } : STATUSES[call.status])}
         />
       </div>
-      {links.length > 0 && (
+      {links.length > 0 && !named && (
         <div class="links">
           {links.map((link, index) => (
             <FileButton key={index} {...link} />

@@ -197,7 +197,5 @@ export function Composer(props: {
 
 function placeholder(working: boolean, waiting: boolean): string {
   if (waiting) return "Press ↑ to answer, or write to steer";
-  return working
-    ? "Write to steer, or press Escape to stop"
-    : "Ask Cowrite. @ adds context, / commands";
+  return working ? "Write to steer, or press Escape to stop" : "Ask Cowrite, or type @ or /";
 }

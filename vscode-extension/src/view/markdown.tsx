@@ -15,7 +15,7 @@ import { highlight, splitLines } from "./highlight";
 const SAFE_LINK = /^(?:(?:https?|mailto|file):|[a-z]:\/|[^:]*$|[^:]*\.\w+:\d+(?:[-:]\d+)?$)/i;
 const COPIED_MS = 1500;
 
-const parser = new MarkdownIt({ html: false, linkify: true });
+const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
 const { escapeHtml } = parser.utils;
 const { rules } = parser.renderer;
 parser.validateLink = (href) => SAFE_LINK.test(href);
