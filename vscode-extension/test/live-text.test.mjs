@@ -1,0 +1,109 @@
+// The agent's reads and edits of open documents, in real VS Code, while the user types.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { open, until } from "./harness/world.mjs";
+
+const LINES = "one\ntwo\nthree\nfour\nfive\n";
+const DONE = { text: "Done." };
+const call = (name, args) => ({ calls: [{ name, arguments: args }] });
+const read = (path) => call("read_file", { path });
+const edit = (path, old_text, new_text) => call("edit_file", { path, old_text, new_text });
+const cat = (path) => call("exec", { command: `cat ${path}` });
+
+const RACES = Array.from({ length: 12 }, (_, index) => `line ${index};`);
+const turns = {
+  saved: [read("crlf.txt"), edit("crlf.txt", "two", "two 😀\nand a half"), DONE],
+  unsaved: [read("a.txt"), edit("a.txt", "five", "FIVE"), DONE],
+  command: [cat("a.txt"), DONE],
+  closed: [
+    read("closed.txt"),
+    edit("closed.txt", "one", "ONE"),
+    call("write_file", { path: "new/b.txt", content: "new\r\n" }),
+    DONE,
+  ],
+  race: [read("race.txt"), ...RACES.map((it) => edit("race.txt", it, it.toUpperCase())), DONE],
+};
+
+test("live text", async (t) => {
+  const world = await open(t, {
+    files: {
+      "a.txt": LINES,
+      "other.txt": LINES,
+      "closed.txt": LINES,
+      "crlf.txt": LINES.replaceAll("\n", "\r\n"),
+      "race.txt": `\n\n\n${RACES.join("\n")}\n`,
+    },
+    config: 'mode = "auto"',
+    script: Object.values(turns).flat(),
+  });
+  const { keyboard } = world.page;
+  let sent = 0;
+  /** Gives the last tool result of the turn. */
+  const run = async (turn, meanwhile) => {
+    await world.prompt("Go on");
+    await meanwhile?.();
+    const requests = await world.requests((sent += turn.length));
+    await world.chat.getByRole("button", { name: "Stop" }).waitFor({ state: "hidden" });
+    return JSON.stringify(requests.at(-1).messages.at(-1));
+  };
+  const shows = (text) => until(async () => (await world.editorText()) === text, text);
+
+  await t.test("an edit to a saved file is saved, keeps the cursor, and is one undo", async () => {
+    await world.openFile("crlf.txt");
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight"]) {
+      await keyboard.press(key);
+    }
+    await run(turns.saved);
+    assert.equal(
+      world.read("crlf.txt"),
+      "one\r\ntwo 😀\r\nand a half\r\nthree\r\nfour\r\nfive\r\n",
+    );
+    await world.openFile("crlf.txt");
+    await keyboard.type("!");
+    await shows("one\ntwo 😀\nand a half\nthree\nf!our\nfive\n");
+    await keyboard.press("Control+z");
+    await keyboard.press("Control+z");
+    await shows(LINES);
+  });
+
+  await t.test("an edit joins unsaved typing, and does not save it", async () => {
+    for (const name of ["other.txt", "a.txt"]) {
+      await world.openFile(name);
+      await keyboard.type("typed ");
+    }
+    await run(turns.unsaved);
+    await shows("typed one\ntwo\nthree\nfour\nFIVE\n");
+    assert.equal(world.read("a.txt"), LINES);
+  });
+
+  await t.test("a command first saves what the agent edited, and nothing else", async () => {
+    assert.match(await run(turns.command), /typed one.*FIVE/);
+    assert.equal(world.read("other.txt"), LINES);
+  });
+
+  await t.test("files that are not open change on disk, and get no tab", async () => {
+    await run(turns.closed);
+    assert.equal(world.read("closed.txt"), LINES.replace("one", "ONE"));
+    assert.equal(world.read("new/b.txt"), "new\r\n");
+    assert.equal(await world.page.getByRole("tab", { name: /closed\.txt|b\.txt/ }).count(), 0);
+  });
+
+  await t.test("no keystroke is lost to a run of edits", async () => {
+    await world.openFile("race.txt");
+    let typed = "";
+    await run(turns.race, async () => {
+      await keyboard.press("Control+1");
+      await world.page.locator(".monaco-editor.focused").waitFor();
+      while ((await world.requests()).length < sent + turns.race.length) {
+        const digit = String(typed.length % 10);
+        await keyboard.type(digit, { delay: 60 });
+        typed += digit;
+      }
+    });
+    assert.ok(typed, "the turn ended before any typing");
+    await keyboard.press("Control+s");
+    const expected = `${typed}\n\n\n${RACES.join("\n").toUpperCase()}\n`;
+    await until(() => world.read("race.txt") === expected, expected);
+  });
+});
