@@ -34,7 +34,7 @@ export class Cowrite {
     status: Status,
     store: Store,
   ) {
-    this.#graph = new Graph(context, log);
+    this.#graph = new Graph(log);
     this.chat = new Chat({
       extension: context.extensionUri,
       log,

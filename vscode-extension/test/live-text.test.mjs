@@ -10,6 +10,7 @@ const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 const read = (path) => call("read_file", { path });
 const edit = (path, old_text, new_text) => call("edit_file", { path, old_text, new_text });
 const cat = (path) => call("exec", { command: `cat ${path}` });
+const patch = (path, line) => `--- a/${path}\n+++ b/${path}\n@@\n-${line}\n+${line} patched\n`;
 
 const RACES = Array.from({ length: 12 }, (_, index) => `line ${index};`);
 const turns = {
@@ -23,6 +24,12 @@ const turns = {
     DONE,
   ],
   race: [read("race.txt"), ...RACES.map((it) => edit("race.txt", it, it.toUpperCase())), DONE],
+  hidden: [read("hidden.txt"), edit("hidden.txt", "five", "FIVE"), DONE],
+  diff: [edit("closed.txt", "two", "TWO"), DONE],
+  diffs: [
+    call("apply_patch", { patch: patch("closed.txt", "four") + patch("a.txt", "three") }),
+    DONE,
+  ],
 };
 
 test("live text", async (t) => {
@@ -31,6 +38,7 @@ test("live text", async (t) => {
       "a.txt": LINES,
       "other.txt": LINES,
       "closed.txt": LINES,
+      "hidden.txt": LINES,
       "crlf.txt": LINES.replaceAll("\n", "\r\n"),
       "race.txt": `\n\n\n${RACES.join("\n")}\n`,
     },
@@ -38,13 +46,14 @@ test("live text", async (t) => {
     script: Object.values(turns).flat(),
   });
   const { keyboard } = world.page;
+  const button = (name) => world.chat.getByRole("button", { name, exact: true });
   let sent = 0;
   /** Gives the last tool result of the turn. */
   const run = async (turn, meanwhile) => {
     await world.prompt("Go on");
     await meanwhile?.();
     const requests = await world.requests((sent += turn.length));
-    await world.chat.getByRole("button", { name: "Stop" }).waitFor({ state: "hidden" });
+    await button("Stop").waitFor({ state: "hidden" });
     return JSON.stringify(requests.at(-1).messages.at(-1));
   };
   const shows = (text) => until(async () => (await world.editorText()) === text, text);
@@ -96,14 +105,49 @@ test("live text", async (t) => {
       await keyboard.press("Control+1");
       await world.page.locator(".monaco-editor.focused").waitFor();
       while ((await world.requests()).length < sent + turns.race.length) {
-        const digit = String(typed.length % 10);
-        await keyboard.type(digit, { delay: 60 });
-        typed += digit;
+        // A new line moves the text that the agent is about to edit.
+        const key = typed.length % 2 ? "\n" : String(typed.length % 10);
+        await keyboard.type(key, { delay: 60 });
+        typed += key;
       }
     });
     assert.ok(typed, "the turn ended before any typing");
     await keyboard.press("Control+s");
     const expected = `${typed}\n\n\n${RACES.join("\n").toUpperCase()}\n`;
     await until(() => world.read("race.txt") === expected, expected);
+  });
+
+  await t.test("a tab out of sight gets its edit, and stays out of sight", async () => {
+    await world.openFile("hidden.txt");
+    await keyboard.type("typed ");
+    await world.openFile("a.txt");
+    await run(turns.hidden);
+    await shows("typed one\ntwo\nthree\nfour\nFIVE\n");
+    await world.openFile("hidden.txt");
+    await keyboard.press("Control+z");
+    await shows(`typed ${LINES}`);
+    await keyboard.press("Control+Shift+z");
+    await shows("typed one\ntwo\nthree\nfour\nFIVE\n");
+  });
+
+  await t.test("an approval opens in the diff editor, which closes with the answer", async () => {
+    await world.chat.getByRole("combobox", { name: "Mode", exact: true }).selectOption("ask");
+    const tabs = world.page.locator(".tabs-container .tab");
+    const before = await tabs.count();
+    const inserted = world.page.locator(".monaco-diff-editor .modified .view-line");
+    for (const [turn, lines] of [
+      [turns.diff, ["TWO"]],
+      [turns.diffs, ["four patched", "three patched"]],
+    ]) {
+      await run(turn, async () => {
+        await button("Allow once").waitFor();
+        await button("Open diff").last().click();
+        for (const line of lines) await inserted.getByText(line).waitFor();
+        assert.equal(await tabs.count(), before + 1);
+        await button("Allow once").click();
+      });
+      await until(async () => (await tabs.count()) === before);
+    }
+    assert.equal(world.read("closed.txt"), "ONE\nTWO\nthree\nfour patched\nfive\n");
   });
 });

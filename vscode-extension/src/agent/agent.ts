@@ -5,7 +5,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { Readable, Writable } from "node:stream";
 import * as vscode from "vscode";
-import { LiveText } from "../editor/live-text";
+import { readText, writeText } from "../editor/live-text";
 
 /** How long the process may take to save its sessions once its stdin has closed. */
 const EXIT_GRACE_MS = 3000;
@@ -33,7 +33,6 @@ export class Agent {
 
   constructor(binary: string, listener: Listener, log: vscode.LogOutputChannel) {
     const child = spawn(binary, ["acp"], { windowsHide: true });
-    const text = new LiveText();
     log.info(`Started ${binary}`);
     createInterface({ input: child.stderr }).on("line", (line) => log.info(line));
     this.#process = child;
@@ -49,15 +48,14 @@ export class Agent {
       )
       .onRequest("session/request_permission", (it) => listener.approve(it.params, it.signal))
       .onRequest("elicitation/create", (it) => listener.ask(it.params, it.signal))
-      .onRequest("fs/read_text_file", ({ params }) => text.read(params))
-      .onRequest("fs/write_text_file", ({ params }) => text.write(params))
+      .onRequest("fs/read_text_file", ({ params }) => readText(params))
+      .onRequest("fs/write_text_file", ({ params }) => writeText(params))
       .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
 
     // Neither half is of use without the other.
     void Promise.race([this.#exited, this.#connection.closed]).then(async () => {
       this.#connection.close();
       const cause = await this.#end();
-      text.dispose();
       if (!this.#isStopping) listener.crashed(cause);
     });
   }
@@ -78,7 +76,7 @@ export class Agent {
         fs: { readTextFile: true, writeTextFile: true },
         elicitation: { form: {}, url: {} },
         auth: { terminal: true },
-        _meta: { terminal_output: true, cowrite: LiveText.capabilities },
+        _meta: { terminal_output: true },
       },
     });
   }

@@ -18,42 +18,34 @@ import { replacements } from "./replacements";
 
 const MOVED = { _meta: { cowrite: { moved: true } satisfies WriteMeta } };
 
-export class LiveText implements vscode.Disposable {
-  static readonly capabilities: Record<string, unknown> = {};
-
-  /** Always the whole text: the agent asks for no less. */
-  async read({ path }: ReadTextFileRequest): Promise<ReadTextFileResponse> {
-    const content = (await openDocument(path)).getText();
-    return { content, _meta: { cowrite: { version: versionOf(content) } satisfies VersionMeta } };
-  }
-
-  /** Saves the edit, so that commands see it, unless that would save the user's typing too. */
-  async write({ path, content, _meta }: WriteTextFileRequest): Promise<WriteTextFileResponse> {
-    const expected = (_meta?.cowrite as VersionMeta | undefined)?.version;
-    const document = await findDocument(path);
-    // It was closed since the read, and its unsaved text may have gone with it.
-    if (!document && expected) return MOVED;
-    if (!document) throw RequestError.resourceNotFound(path);
-
-    // Nothing is awaited from here to `applyEdit`, which VS Code ties to the document's version.
-    const { version, isDirty } = document;
-    if (versionOf(document.getText()) !== (expected ?? versionOf(""))) return MOVED;
-    if (!(await vscode.workspace.applyEdit(editTo(document, content)))) {
-      if (document.version !== version) return MOVED;
-      throw RequestError.internalError(undefined, "VS Code refused the edit. Is it read-only?");
-    }
-    const wasTypedIn = isDirty || document.version > version + 1;
-    if (!wasTypedIn) await document.save();
-    return {};
-  }
-
-  dispose(): void {}
+/** Always the whole text: the agent asks for no less. */
+export async function readText({ path }: ReadTextFileRequest): Promise<ReadTextFileResponse> {
+  const content = (await findDocument(path))?.getText();
+  if (content === undefined) throw RequestError.resourceNotFound(path);
+  return { content, _meta: { cowrite: { version: versionOf(content) } satisfies VersionMeta } };
 }
 
-async function openDocument(path: string): Promise<vscode.TextDocument> {
-  const document = await findDocument(path);
-  if (!document) throw RequestError.resourceNotFound(path);
-  return document;
+/** Saves the edit, so that commands see it, unless that would save the user's typing too. */
+export async function writeText(request: WriteTextFileRequest): Promise<WriteTextFileResponse> {
+  const expected = (request._meta?.cowrite as VersionMeta | undefined)?.version;
+  const document = await findDocument(request.path);
+  // It was closed since the read, and its unsaved text may have gone with it.
+  if (!document && expected) return MOVED;
+  if (!document) throw RequestError.resourceNotFound(request.path);
+
+  // Nothing is awaited from here until the edits are sent, tied to the document's version.
+  const { version, isDirty } = document;
+  if (versionOf(document.getText()) !== (expected ?? versionOf(""))) return MOVED;
+  const edits = editsTo(document, request.content);
+  if (edits.length === 0) return {};
+  const applied = await apply(document, edits);
+  if (document.version === version) {
+    throw RequestError.internalError(undefined, "VS Code refused the edit. Is it read-only?");
+  }
+  if (!applied) return MOVED;
+  const wasTypedIn = isDirty || document.version > version + 1;
+  if (!wasTypedIn) await document.save();
+  return {};
 }
 
 /** Not `document.version`, which starts again when a file is reopened. */
@@ -61,13 +53,26 @@ function versionOf(text: string): string {
   return createHash("sha256").update(text).digest("base64");
 }
 
-function editTo(document: vscode.TextDocument, content: string): vscode.WorkspaceEdit {
+function editsTo(document: vscode.TextDocument, content: string): vscode.TextEdit[] {
   const lineEnd = document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n";
   const after = content.replace(/\r\n?|\n/g, lineEnd);
-  const edit = new vscode.WorkspaceEdit();
-  for (const { start, end, text } of replacements(document.getText(), after)) {
+  return replacements(document.getText(), after).map(({ start, end, text }) => {
     const range = new vscode.Range(document.positionAt(start), document.positionAt(end));
-    edit.replace(document.uri, range, text);
+    return vscode.TextEdit.replace(range, text);
+  });
+}
+
+/**
+ * For the active editor, VS Code checks a `WorkspaceEdit`'s version, waits for a worker, and then
+ * applies it even after a keystroke. An editor's own `edit` checks and applies in one go.
+ */
+function apply(document: vscode.TextDocument, edits: vscode.TextEdit[]): Thenable<boolean> {
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  const editor = [activeTextEditor, ...visibleTextEditors].find((it) => it?.document === document);
+  if (editor) {
+    return editor.edit((to) => edits.forEach(({ range, newText }) => to.replace(range, newText)));
   }
-  return edit;
+  const edit = new vscode.WorkspaceEdit();
+  edit.set(document.uri, edits);
+  return vscode.workspace.applyEdit(edit);
 }

@@ -36,10 +36,7 @@ export class Graph implements vscode.Disposable {
     vscode.extensions.onDidChange(() => this.deference.forget()),
   );
 
-  constructor(
-    _context: vscode.ExtensionContext,
-    private readonly log: vscode.LogOutputChannel,
-  ) {}
+  constructor(private readonly log: vscode.LogOutputChannel) {}
 
   /** Also restarts. A failure is shown, not thrown: the chat works without the graph. */
   start(binary: string): Promise<void> {
