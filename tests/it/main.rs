@@ -83,5 +83,6 @@ mod trust;
 mod typing;
 mod verify;
 mod vertex;
+mod vscode_setup;
 mod web;
 mod zed_extension;

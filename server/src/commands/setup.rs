@@ -1,5 +1,7 @@
 //! `cowrite setup`
 
+use std::path::PathBuf;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cowrite_config::Dirs;
 use cowrite_setup::{Action, Editor, Manner, Wishes, choose_model, connect_editor, offer_editors};
@@ -12,6 +14,9 @@ pub(crate) struct Arguments {
     /// Take Cowrite out of that editor again
     #[arg(long, requires = "editor", conflicts_with_all = ["provider", "model", "url"])]
     remove: bool,
+    /// The extension's package, for `vscode`
+    #[arg(long, value_name = "FILE", requires = "editor", conflicts_with_all = ["remove", "provider", "model", "url"])]
+    vsix: Option<PathBuf>,
     /// The provider, such as `anthropic` or `ollama`
     #[arg(long, value_name = "NAME")]
     provider: Option<String>,
@@ -46,7 +51,8 @@ fn editors() -> impl TypedValueParser<Value = Editor> {
 }
 
 pub(crate) fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { editor, remove, provider, model, url, yes, print, is_sign_in } = arguments;
+    let Arguments { editor, remove, vsix, provider, model, url, yes, print, is_sign_in } =
+        arguments;
     let manner = match (print, yes) {
         (true, _) => Manner::Print,
         (_, true) => Manner::Assume,
@@ -54,7 +60,7 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<()> {
     };
     if let Some(editor) = editor {
         let action = if remove { Action::Remove } else { Action::Add };
-        return Ok(super::serve(connect_editor(editor, action, manner))??);
+        return Ok(super::serve(connect_editor(editor, action, manner, vsix))??);
     }
     let dirs = Dirs::discover()?;
     Ok(super::serve(async {

@@ -225,7 +225,7 @@ fn check_editors() -> Vec<Check> {
                 format!("{editor} is set up in part, or for another copy or version of Cowrite."),
                 format!("Run {run}, which shows what differs."),
             ),
-            Standing::Unreadable(problem) => (problem, format!("Correct that, and run {run}.")),
+            Standing::Blocked(problem) => (problem, format!("Correct that, and run {run}.")),
         };
         Check::new("editors", Status::Warning, &message, &fix)
     };

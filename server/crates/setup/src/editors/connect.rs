@@ -1,19 +1,26 @@
 //! The conversation: show a plan, ask, carry it out, and say what is left to do.
 
 use std::io::{Write, stdout};
+use std::path::PathBuf;
 
 use super::plan::Obstacle;
 use super::{Action, Editor, Machine, Standing};
 use crate::dialogue::{agrees, printable, say};
 use crate::{Manner, SetupError};
 
+/// `vsix` is the package to install in VS Code, in place of the one that setup would find.
 pub async fn connect_editor(
     editor: Editor,
     action: Action,
     manner: Manner,
+    vsix: Option<PathBuf>,
 ) -> Result<(), SetupError> {
-    let machine = Machine::discover()?;
-    if action == Action::Add && !editor.is_installed(&machine) {
+    let takes_settings = editor != Editor::VsCode;
+    if takes_settings && vsix.is_some() {
+        return Err(SetupError::Usage("--vsix is only for `cowrite setup vscode`.".into()));
+    }
+    let machine = Machine { vsix, ..Machine::discover()? };
+    if takes_settings && action == Action::Add && !editor.is_installed(&machine) {
         say(&format!("{editor} was not found here. These settings will wait for it."));
     }
     if carry_out(&machine, editor, action, manner).await? {

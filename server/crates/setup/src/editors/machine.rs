@@ -16,6 +16,8 @@ pub(crate) struct Machine {
     pub(super) config: PathBuf,
     /// `XDG_DATA_HOME` or `~/.local/share`, on macOS too. `%LOCALAPPDATA%` on Windows.
     pub(super) data: PathBuf,
+    /// The package for VS Code, if the user named one.
+    pub(super) vsix: Option<PathBuf>,
 }
 
 impl Machine {
@@ -27,11 +29,22 @@ impl Machine {
             SetupError::Usage(format!("{path} is not a UTF-8 path. Move Cowrite to one that is."))
         })?;
         let data = if cfg!(windows) { base.cache_dir() } else { base.data_dir() };
-        Ok(Self { binary, home: base.home_dir().into(), config: base.config_dir(), data })
+        Ok(Self {
+            binary,
+            home: base.home_dir().into(),
+            config: base.config_dir(),
+            data,
+            vsix: None,
+        })
     }
 
     pub(super) fn has_program(&self, name: &str) -> bool {
-        on_path(name).next().is_some()
+        self.find(&program_file(name)).is_some()
+    }
+
+    /// The first file of this name on `PATH`.
+    pub(super) fn find(&self, file: &str) -> Option<PathBuf> {
+        on_path(file).next()
     }
 
     /// Where most macOS programs keep their files.
@@ -40,10 +53,13 @@ impl Machine {
     }
 }
 
-fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
+fn program_file(name: &str) -> String {
+    format!("{name}{}", env::consts::EXE_SUFFIX)
+}
+
+fn on_path(file: &str) -> impl Iterator<Item = PathBuf> {
     let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
-    let candidates = folders.into_iter().map(move |folder| folder.join(&file));
+    let candidates = folders.into_iter().map(move |folder| folder.join(file));
     candidates.filter(|path| path.is_absolute() && path.is_file())
 }
 
@@ -51,5 +67,7 @@ fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
 fn lasting_name(binary: PathBuf) -> PathBuf {
     let real = |path: &Path| path.canonicalize().ok();
     let target = real(&binary);
-    on_path("cowrite").find(|path| target.is_some() && real(path) == target).unwrap_or(binary)
+    on_path(&program_file("cowrite"))
+        .find(|path| target.is_some() && real(path) == target)
+        .unwrap_or(binary)
 }

@@ -10,6 +10,7 @@ mod jsonc;
 mod machine;
 mod neovim;
 mod plan;
+mod vscode;
 mod zed;
 mod zed_extension;
 
@@ -24,6 +25,7 @@ pub enum Editor {
     Zed,
     JetBrains,
     Neovim,
+    VsCode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,12 +42,12 @@ pub(crate) enum Standing {
     Absent,
     /// Connected to another binary, by another version, or in part.
     Outdated,
-    /// Why its settings cannot be understood.
-    Unreadable(String),
+    /// What keeps setup from changing it, such as settings that cannot be understood.
+    Blocked(String),
 }
 
 impl Editor {
-    pub const ALL: &[Self] = &[Self::Zed, Self::JetBrains, Self::Neovim];
+    pub const ALL: &[Self] = &[Self::Zed, Self::JetBrains, Self::Neovim, Self::VsCode];
 
     /// Its name on the command line.
     pub fn id(self) -> &'static str {
@@ -53,6 +55,7 @@ impl Editor {
             Self::Zed => "zed",
             Self::JetBrains => "jetbrains",
             Self::Neovim => "nvim",
+            Self::VsCode => "vscode",
         }
     }
 
@@ -61,6 +64,7 @@ impl Editor {
             Self::Zed => zed::is_installed(machine),
             Self::JetBrains => jetbrains::is_installed(machine),
             Self::Neovim => neovim::is_installed(machine),
+            Self::VsCode => vscode::is_installed(machine),
         }
     }
 
@@ -69,6 +73,7 @@ impl Editor {
             Self::Zed => zed::plan(machine, action),
             Self::JetBrains => jetbrains::plan(machine, action),
             Self::Neovim => neovim::plan(machine, action),
+            Self::VsCode => vscode::plan(machine, action),
         }
     }
 
@@ -79,7 +84,7 @@ impl Editor {
     pub(crate) fn standing(self, machine: &Machine) -> Standing {
         let adding = self.plan(machine, Action::Add);
         if let Some(obstacle) = adding.obstacles.first() {
-            Standing::Unreadable(obstacle.problem.clone())
+            Standing::Blocked(obstacle.problem.clone())
         } else if adding.changes.is_empty() {
             adding.last_step.map_or(Standing::Connected, Standing::Unfinished)
         } else if self.plan(machine, Action::Remove).changes.is_empty() {
@@ -96,6 +101,7 @@ impl fmt::Display for Editor {
             Self::Zed => "Zed",
             Self::JetBrains => "JetBrains",
             Self::Neovim => "Neovim",
+            Self::VsCode => "VS Code",
         })
     }
 }
