@@ -13,3 +13,19 @@ pub struct PermissionMeta {
     #[cfg_attr(test, ts(optional))]
     pub reason: Option<String>,
 }
+
+/// `_meta.cowrite` of the response to `fs/read_text_file`, and of the write that starts from it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
+pub struct VersionMeta {
+    /// The client's own name for the text that it served.
+    pub version: String,
+}
+
+/// `_meta.cowrite` of the response to `fs/write_text_file`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
+pub struct WriteMeta {
+    /// Nothing was written, because the text has changed since it was read.
+    pub moved: bool,
+}

@@ -28,6 +28,8 @@ impl Generated {
 fn generated_files_are_current() {
     let mut all = Generated::default();
     all.add::<acp::PermissionMeta>();
+    all.add::<acp::VersionMeta>();
+    all.add::<acp::WriteMeta>();
     all.add::<link::Greeting>();
     all.add::<link::EditorIdentity>();
     all.add::<link::Request>();

@@ -354,3 +354,23 @@ fn editors_that_disagree_and_cannot_be_told_apart_get_no_write() {
         assert_eq!(editor.buffer("a"), "1\ntwo\nthree\nfour\nfive here\n");
     });
 }
+
+#[test]
+fn a_keystroke_that_beats_a_versioned_write_is_kept() {
+    for (typed, expected, writes) in [
+        ("one!\ntwo\nthree\nfour\nfive\n", "one!\ntwo\nthree\nfour\nFIVE\n", 2),
+        ("one\ntwo\nthree\nfour\nfive!\n", "one\ntwo\nthree\nfour\nfive!\n", 1),
+        (LINES, "one\ntwo\nthree\nfour\nFIVE\n", 1),
+    ] {
+        // This editor's write replaces the whole buffer.
+        in_each(&[Profile::JetBrains], |world, editor, session| {
+            editor.give_versions();
+            call(world, session, read("a"));
+            approve_after(world, session, edit("a", "five\n", "FIVE\n"), || {
+                editor.type_before(WRITE, "a", move |text| *text = typed.into());
+            });
+            assert_eq!(editor.buffer("a"), expected);
+            assert_eq!(editor.received(WRITE).len(), writes);
+        });
+    }
+}

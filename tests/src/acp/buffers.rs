@@ -19,6 +19,8 @@ pub(super) struct Buffers {
     pub(super) roots: Vec<PathBuf>,
     /// While set, the editor has not noticed changes on disk.
     pub(super) is_lagging: bool,
+    /// While set, a read names its text, and a write from any other text is turned down.
+    pub(super) gives_versions: bool,
     pub(super) format_on_save: Option<fn(&str) -> String>,
     pub(super) planned_typing: Vec<PlannedTyping>,
 }
@@ -45,7 +47,15 @@ pub(super) struct Buffer {
 impl Buffers {
     pub(super) fn new(profile: Profile) -> Buffers {
         let (open, roots, planned_typing) = Default::default();
-        Buffers { profile, open, roots, is_lagging: false, format_on_save: None, planned_typing }
+        Buffers {
+            profile,
+            open,
+            roots,
+            is_lagging: false,
+            gives_versions: false,
+            format_on_save: None,
+            planned_typing,
+        }
     }
 
     /// Opens the file if need be. A buffer with no unsaved text follows the disk.
@@ -105,7 +115,11 @@ impl Buffers {
         if self.profile == Profile::CodeCompanion && number("limit").is_some() {
             content.truncate(content.strip_suffix('\n').unwrap_or(&content).len());
         }
-        Ok(json!({"content": content}))
+        let mut response = json!({"content": content});
+        if self.gives_versions {
+            response["_meta"] = json!({"cowrite": {"version": text}});
+        }
+        Ok(response)
     }
 
     pub(super) fn write(&mut self, params: &Value) -> Result<Value, RpcError> {
@@ -117,6 +131,10 @@ impl Buffers {
             return Ok(Value::Null);
         }
 
+        let version = params["_meta"]["cowrite"]["version"].as_str().unwrap_or_default();
+        if self.gives_versions && self.buffer(path)?.text != version {
+            return Ok(json!({"_meta": {"cowrite": {"moved": true}}}));
+        }
         let content = content.replace("\r\n", "\n");
         let buffer = self.buffer(path)?;
         buffer.text = match (profile, &buffer.snapshot) {

@@ -220,6 +220,11 @@ impl<'w> Editor<'w> {
         self.connection.state().buffers.is_lagging = is_lagging;
     }
 
+    /// Opts into versioned writes, as the VS Code extension does.
+    pub fn give_versions(&self) {
+        self.connection.state().buffers.gives_versions = true;
+    }
+
     pub fn frames(&self) -> Vec<Frame> {
         self.connection.state().frames.clone()
     }

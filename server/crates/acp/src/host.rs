@@ -12,12 +12,12 @@ use cowrite_agent::{
     Answer, CommandInfo, Elicitation, Elicited, Event, Host, Menu, PermissionRequest,
 };
 use cowrite_config::{EditorFiles as FilesSetting, Settings};
-use cowrite_protocol::acp::{META_KEY, PermissionMeta};
+use cowrite_protocol::acp::PermissionMeta;
 use cowrite_workspace::EditorFiles;
 use cowrite_workspace::link::Link;
 
 use crate::clients::Client;
-use crate::files::ClientFiles;
+use crate::files::{ClientFiles, extension};
 use crate::updates::{self, Drawing};
 use crate::{Connection, elicit, menu};
 
@@ -160,5 +160,5 @@ fn answer(response: RequestPermissionResponse) -> Answer {
 }
 
 fn reason(meta: Option<Meta>) -> Option<String> {
-    serde_json::from_value::<PermissionMeta>(meta?.remove(META_KEY)?).ok()?.reason
+    extension::<PermissionMeta>(meta)?.reason
 }

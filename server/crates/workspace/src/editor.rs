@@ -9,8 +9,29 @@ use async_trait::async_trait;
 pub trait EditorFiles: Send + Sync {
     /// If not, `write` is never called.
     fn can_write(&self) -> bool;
-    async fn read(&self, path: &Path) -> Result<String, EditorError>;
-    async fn write(&self, path: &Path, text: &str) -> Result<(), EditorError>;
+    async fn read(&self, path: &Path) -> Result<Served, EditorError>;
+    /// `version` is that of the read that `text` was made from.
+    async fn write(
+        &self,
+        path: &Path,
+        text: &str,
+        version: Option<&str>,
+    ) -> Result<EditorWrite, EditorError>;
+}
+
+/// The answer to a read.
+pub struct Served {
+    pub text: String,
+    /// Given by an editor that can tell, at a write, whether it still shows this text.
+    pub version: Option<String>,
+}
+
+/// The answer to a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EditorWrite {
+    Done,
+    /// Nothing was written, because the editor no longer shows the text that was read.
+    Moved,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -32,7 +32,7 @@ mod write;
 pub use apply::Applied;
 pub use change::{Change, FileChange};
 pub use cowrite_secrets::is_secret;
-pub use editor::{EditorError, EditorFiles};
+pub use editor::{EditorError, EditorFiles, EditorWrite, Served};
 pub use error::{ApplyError, FileError, FileProblem, PathError, SearchError};
 pub use journal::{Edit, Journal, Leg, StateId, Step};
 pub use line_ends::LineEnds;

@@ -16,7 +16,8 @@ use crate::link::{Buffer, Link, Lookup};
 use crate::merge::merge;
 use crate::notices::Notices;
 use crate::{
-    EditorFiles, FileChange, FileError, FileProblem, LineEnds, Project, WorkspacePath, blocking,
+    EditorFiles, FileChange, FileError, FileProblem, LineEnds, Project, Served, WorkspacePath,
+    blocking,
 };
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -45,6 +46,8 @@ pub struct LiveText {
     pub(crate) route: Route,
     /// The byte order mark, if the editor keeps it in its text and so needs it back.
     pub(crate) buffer_prefix: &'static str,
+    /// The editor's name for the text that it served, which a write hands back.
+    pub(crate) version: Option<String>,
     read_only: bool,
 }
 
@@ -100,7 +103,16 @@ impl LiveText {
         let saved = file.as_ref().map(|file| file.text.as_str().into());
         let (text, encoding, read_only) =
             file.map(|file| (file.text, file.encoding, file.read_only)).unwrap_or_default();
-        Self { text, is_unsaved: false, encoding, saved, route, buffer_prefix: "", read_only }
+        Self {
+            text,
+            is_unsaved: false,
+            encoding,
+            saved,
+            route,
+            buffer_prefix: "",
+            version: None,
+            read_only,
+        }
     }
 
     fn show(&mut self, buffer: &str) {
@@ -212,7 +224,8 @@ impl Workspace {
             None => None,
         };
         match (served, linked) {
-            (Some(served), linked) => {
+            (Some(Served { text: served, version }), linked) => {
+                live.version = version;
                 let linked = self.catch_up(path, linked, &live.text, &served).await;
                 self.take_served(path, &mut live, &served, linked, can_write);
                 if live.is_unsaved {
@@ -331,7 +344,7 @@ impl Workspace {
     }
 }
 
-async fn served_by(editor: &dyn EditorFiles, path: &WorkspacePath) -> Option<String> {
+async fn served_by(editor: &dyn EditorFiles, path: &WorkspacePath) -> Option<Served> {
     let read = editor.read(path.absolute()).await;
     read.inspect_err(|error| tracing::debug!(%path, %error, "the editor refused a read")).ok()
 }

@@ -6,10 +6,10 @@
 use crate::encoding::Encoding;
 use crate::history::{History, fingerprint};
 use crate::link::{Buffer, EditError};
-use crate::live::{Route, on_disk};
+use crate::live::{Route, locked, on_disk};
 use crate::merge::merge;
 use crate::{
-    ApplyError, EditorError, EditorFiles, FileProblem, LineEnds, LiveText, Workspace,
+    ApplyError, EditorError, EditorFiles, EditorWrite, FileProblem, LineEnds, LiveText, Workspace,
     WorkspacePath, Zone, disk,
 };
 
@@ -82,7 +82,11 @@ impl Workspace {
     ) -> Result<Written, ApplyError> {
         on_disk(path, disk::create_parents).await?;
         let prefix = current.map_or("", |live| live.buffer_prefix);
-        let written = editor.write(path.absolute(), &[prefix, text].concat()).await;
+        let version = current.and_then(|live| live.version.as_deref());
+        let written = match editor.write(path.absolute(), &[prefix, text].concat(), version).await {
+            Ok(EditorWrite::Moved) => return Ok(Written::Moved),
+            written => written.map(drop),
+        };
         if written.is_ok() {
             // The buffer now starts from this write, whatever was saved before it.
             self.with_history(path, |history| *history = History::default());
@@ -91,6 +95,9 @@ impl Workspace {
         let after = self.read_if_exists(path).await.ok().flatten();
         // A formatter's work is saved. What is not was typed since, and undo must leave it.
         let was_typed_in = after.as_ref().is_some_and(|live| live.is_unsaved);
+        if written.is_ok() && was_typed_in {
+            locked(&self.edited_unsaved).insert(path.resolved().to_owned());
+        }
         let after = after.map(|live| live.text);
         let before = current.map(|live| live.text.as_str());
         match written {
@@ -177,5 +184,5 @@ impl Workspace {
 }
 
 async fn has_text(editor: &dyn EditorFiles, path: &WorkspacePath) -> bool {
-    editor.read(path.absolute()).await.is_ok_and(|text| !text.is_empty())
+    editor.read(path.absolute()).await.is_ok_and(|served| !served.text.is_empty())
 }
