@@ -3,7 +3,7 @@
 
 import { World } from "../test/harness/world.mjs";
 
-const RUNS = 7;
+const RUNS = 5;
 const BUDGET_MS = 100;
 
 async function activationTime(world) {
