@@ -14,10 +14,12 @@ const shared = {
 export const bundles = await Promise.all([
   build({
     ...shared,
-    entryPoints: ["src/extension.ts"],
+    entryPoints: ["src/extension.ts", "src/cowrite.ts"],
     platform: "node",
     target: "node20",
-    external: ["vscode"],
+    external: ["vscode", "./cowrite"],
+    // VS Code serves its API only to `require`.
+    supported: { "dynamic-import": false },
   }),
   build({
     ...shared,

@@ -29,20 +29,23 @@ const COMMANDS: Record<string, Command> = {
   stop: ({ chat }) => chat.session.stop(),
   signIn: (cowrite) => cowrite.signIn(),
   restart: (cowrite) => cowrite.restart(),
+  showLog: ({ log }) => log.show(),
 };
 
-export function registerCommands(running: Promise<Cowrite>): vscode.Disposable[] {
-  const commands = Object.entries(COMMANDS).map(([name, run]) =>
-    vscode.commands.registerCommand(`cowrite.${name}`, (...given: unknown[]) =>
-      running.then((it) => run(it, ...given)).catch((error: unknown) => void report(error)),
-    ),
-  );
-  const quickFix = vscode.languages.registerCodeActionsProvider(
+export async function runCommand(cowrite: Cowrite, id: string, given: unknown[]): Promise<void> {
+  try {
+    await COMMANDS[id.replace("cowrite.", "")]?.(cowrite, ...given);
+  } catch (error) {
+    void report(error);
+  }
+}
+
+export function registerQuickFix(): vscode.Disposable {
+  return vscode.languages.registerCodeActionsProvider(
     { scheme: "file" },
     { provideCodeActions: (document, _, context) => offerFix(document, context.diagnostics) },
     { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
   );
-  return [...commands, quickFix];
 }
 
 function offerFix(

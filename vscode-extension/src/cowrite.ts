@@ -7,20 +7,20 @@ import { BinaryProblem, findBinary } from "./binary";
 import { Chat } from "./chat/chat";
 import { folders } from "./chat/paths";
 import { Store } from "./chat/store";
+import { registerQuickFix, runCommand } from "./commands";
 import { Graph } from "./graph/graph";
 import { checkFolder, checkTrust, messageOf } from "./problems";
-import type { Status } from "./status";
+import { Status } from "./status";
 
 export class Cowrite {
   readonly chat: Chat;
   readonly #graph: Graph;
   #graphStarted: Promise<void> = Promise.resolve();
 
-  static async start(
-    context: vscode.ExtensionContext,
-    log: vscode.LogOutputChannel,
-    status: Status,
-  ): Promise<Cowrite> {
+  static async start(context: vscode.ExtensionContext): Promise<Cowrite> {
+    const log = vscode.window.createOutputChannel("Cowrite", { log: true });
+    const status = new Status();
+    context.subscriptions.push(log, status, registerQuickFix());
     const workspace = vscode.workspace.workspaceFile?.toString() ?? folders()[0] ?? "";
     const name = createHash("sha256").update(workspace).digest("hex").slice(0, 32);
     const file = vscode.Uri.joinPath(context.globalStorageUri, "chats", `${name}.json`).fsPath;
@@ -30,7 +30,7 @@ export class Cowrite {
 
   private constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly log: vscode.LogOutputChannel,
+    readonly log: vscode.LogOutputChannel,
     status: Status,
     store: Store,
   ) {
@@ -60,6 +60,10 @@ export class Cowrite {
   async graph(): Promise<Graph> {
     await this.#graphStarted;
     return this.#graph;
+  }
+
+  run(command: string, given: unknown[]): Promise<void> {
+    return runCommand(this, command, given);
   }
 
   async restart(): Promise<void> {

@@ -1,29 +1,32 @@
-/** The entry point. It only registers things: the libraries load after activation has ended. */
+/**
+ * The entry point. It only registers things. All else is a second bundle, which loads after
+ * activation has ended, so this file imports none of it by value.
+ */
 
-import { setImmediate as nextTask } from "node:timers/promises";
 import * as vscode from "vscode";
-import { VIEW_ID } from "./chat/panel";
-import { registerCommands } from "./commands";
 import type { Cowrite } from "./cowrite";
-import { Status } from "./status";
+
+interface Manifest {
+  contributes: { commands: { command: string }[]; views: { cowrite: [{ id: string }] } };
+}
 
 let started: Promise<Cowrite> | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const log = vscode.window.createOutputChannel("Cowrite", { log: true });
-  const status = new Status();
-  const running = nextTask().then(async () => {
+  const { commands, views } = (context.extension.packageJSON as Manifest).contributes;
+  const running = new Promise((resolve) => setImmediate(resolve)).then(async () => {
     const { Cowrite } = await import("./cowrite");
-    return Cowrite.start(context, log, status);
+    return Cowrite.start(context);
   });
   started = running;
   context.subscriptions.push(
-    log,
-    status,
-    ...registerCommands(running),
-    vscode.commands.registerCommand("cowrite.showLog", () => log.show()),
+    ...commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, async (...given: unknown[]) =>
+        (await running).run(command, given),
+      ),
+    ),
     vscode.window.registerWebviewViewProvider(
-      VIEW_ID,
+      views.cowrite[0].id,
       { resolveWebviewView: async (view) => (await running).chat.attach(view) },
       // Keeps the scroll position and half-filled forms while another view is in front.
       { webviewOptions: { retainContextWhenHidden: true } },

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { FromView, ToView } from "../shared/messages";
 
-export const VIEW_ID = "cowrite.chat";
+const VIEW_ID = "cowrite.chat";
 
 export class Panel {
   #view?: vscode.WebviewView;

@@ -12,6 +12,6 @@ const files =
   process.argv.length > 2 ? process.argv.slice(2) : all.map((it) => path.join(folder, it));
 
 const env = { ...process.env, COWRITE_TEST_EXTENSIONS: await installPackage() };
-const options = ["--test", "--test-concurrency=1", "--test-reporter=spec"];
+const options = ["--test", "--test-concurrency=2", "--test-reporter=spec"];
 const { status } = spawnSync(process.execPath, [...options, ...files], { env, stdio: "inherit" });
 process.exitCode = status ?? 1;

@@ -85,7 +85,7 @@ export class World {
   #browser;
 
   async start({ files = {}, script = [], settings, config = "", model = true, ...window }) {
-    const { trusted = true, theme = "dark", folders, env } = window;
+    const { trusted = true, theme = "dark", folders, env, extensions } = window;
     for (const folder of [this.project, this.home, this.cowriteHome]) fs.mkdirSync(folder);
     for (const [name, text] of Object.entries(files)) this.write(name, text);
     this.#model = await startModel(this.root, script);
@@ -97,7 +97,10 @@ export class World {
     this.write("../home/code/User/settings.json", JSON.stringify(user));
     this.setBinary(program);
 
-    const [address] = await Promise.all([this.#serve(trusted, env), this.#browse(theme)]);
+    const [address] = await Promise.all([
+      this.#serve(trusted, env, extensions),
+      this.#browse(theme),
+    ]);
     const workspace = path.join(this.project, "project.code-workspace");
     if (folders)
       this.write(workspace, JSON.stringify({ folders: folders.map((path) => ({ path })) }));
@@ -106,8 +109,8 @@ export class World {
     await this.#workbench();
   }
 
-  async #serve(trusted, env) {
-    installed ??= await installBuild();
+  async #serve(trusted, env, extensions) {
+    extensions ??= installed ??= await installBuild();
     const off = ["telemetry", "update-check", "proxy", ...(trusted ? ["workspace-trust"] : [])];
     const args = [
       "--auth",
@@ -116,7 +119,7 @@ export class World {
       "127.0.0.1:0",
       ...off.map((it) => `--disable-${it}`),
     ];
-    this.#server = startCodeServer(this.home, installed, args, {
+    this.#server = startCodeServer(this.home, extensions, args, {
       COWRITE_HOME: this.cowriteHome,
       AWS_EC2_METADATA_DISABLED: "true",
       HTTP_PROXY: this.#model.proxy,
