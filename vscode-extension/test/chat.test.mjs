@@ -249,13 +249,13 @@ test("context, commands and history", async (t) => {
     assert.match(await lastSent(), /from shop import total/);
   });
 
-  await t.test("@ completes a symbol, and sends the line that defines it", async () => {
+  await t.test("@ completes a symbol, and sends its whole definition", async () => {
     await message.fill("Look at @recei");
     await options.filter({ hasText: "receipt" }).click();
     await message.press("Enter");
 
     await turnEnds("A symbol.");
-    assert.match(await lastSent(), /shop\.py:5.*def receipt/);
+    assert.match(await lastSent(), /shop\.py:5-6.*def receipt.*Total:/);
     assert.doesNotMatch(await lastSent(), /sum\(prices\)/);
   });
 

@@ -79,7 +79,6 @@ test("the graph", async (t) => {
     const map = frame.frameLocator("#active-frame");
     await map.locator("#details a", { hasText: "shop.py" }).first().click();
     await map.locator("#details a", { hasText: "total" }).first().click();
-    if (process.env.SHOT) await world.screenshot(process.env.SHOT);
     await map.getByRole("link", { name: "shop.py:4" }).click();
     await page.getByText(/^Ln 4, Col 1/).waitFor();
   });
@@ -102,7 +101,6 @@ test("the graph", async (t) => {
     assert.match(results[2], /Nothing in the editor checks shop\.py/);
     // A busy machine's checker may be late, and the result must then say so.
     assert.match(results[4], /error: Cannot find name 'rate'|has not checked tax\.ts yet/);
-    t.diagnostic(results[4]);
   });
 
   await t.test("a crashed server restarts, and in the end gives one message", async () => {

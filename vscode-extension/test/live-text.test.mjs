@@ -104,11 +104,13 @@ test("live text", async (t) => {
     await run(turns.race, async () => {
       await keyboard.press("Control+1");
       await world.page.locator(".monaco-editor.focused").waitFor();
-      while ((await world.requests()).length < sent + turns.race.length) {
+      // A burst races each edit. Typing that never pauses would make the agent give the edit up.
+      let asked = 0;
+      while ((asked = (await world.requests(asked + 1)).length) < sent + turns.race.length) {
         // A new line moves the text that the agent is about to edit.
-        const key = typed.length % 2 ? "\n" : String(typed.length % 10);
-        await keyboard.type(key, { delay: 60 });
-        typed += key;
+        const burst = `${asked % 10}\n`;
+        await keyboard.type(burst, { delay: 60 });
+        typed += burst;
       }
     });
     assert.ok(typed, "the turn ended before any typing");

@@ -50,7 +50,7 @@ export class Mentions {
     if (!query) return [];
     const late = new Promise<[]>((resolve) => setTimeout(resolve, SYMBOLS_WITHIN_MS, []));
     const symbols = await Promise.race([this.symbols(query).catch(() => []), late]);
-    return symbols.slice(0, SHOWN).map(({ name, location }) => {
+    return symbols.map(({ name, location }) => {
       const place = fileAttachment(location.uri.fsPath, linesOf(location.range));
       return { kind: "symbol", detail: place.label, attachment: { ...place, label: name } };
     });

@@ -18,15 +18,11 @@ import { replacements } from "./replacements";
 
 const MOVED = { _meta: { cowrite: { moved: true } satisfies WriteMeta } };
 
-/** The version of each path's last read, which stands in for one that a write does not name. */
-const served = new Map<string, string>();
-
 /** Always the whole text: the agent asks for no less. */
 export async function readText({ path }: ReadTextFileRequest): Promise<ReadTextFileResponse> {
   const content = (await findDocument(path))?.getText();
   if (content === undefined) throw RequestError.resourceNotFound(path);
   const version = versionOf(content);
-  served.set(path, version);
   return { content, _meta: { cowrite: { version } satisfies VersionMeta } };
 }
 
@@ -38,22 +34,16 @@ export async function writeText(request: WriteTextFileRequest): Promise<WriteTex
   if (!document && expected) return MOVED;
   if (!document) throw RequestError.resourceNotFound(request.path);
 
-  // An agent that names no version would take `MOVED` for success.
-  const moved = () => {
-    if (expected) return MOVED;
-    throw RequestError.internalError(undefined, "The text has changed since it was read.");
-  };
-
   // Nothing is awaited from here until the edits are sent, tied to the document's version.
   const { version, isDirty } = document;
-  if (versionOf(document.getText()) !== (expected ?? served.get(request.path))) return moved();
+  if (versionOf(document.getText()) !== (expected ?? versionOf(""))) return MOVED;
   const edits = editsTo(document, request.content);
   if (edits.length === 0) return {};
   const applied = await apply(document, edits);
   if (document.version === version) {
     throw RequestError.internalError(undefined, "VS Code refused the edit. Is it read-only?");
   }
-  if (!applied) return moved();
+  if (!applied) return MOVED;
   const wasTypedIn = isDirty || document.version > version + 1;
   if (!wasTypedIn) await document.save();
   return {};

@@ -4,6 +4,7 @@
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { Deference, hierarchiesAsLastResort, PEEK_COMMAND } from "./deference";
+import { findDefinitions } from "./definitions";
 import { Diagnostics } from "./diagnostics";
 import { CodeMap } from "./map";
 import { pickPlace } from "./places";
@@ -57,10 +58,7 @@ export class Graph implements vscode.Disposable {
 
   async findSymbols(query: string): Promise<vscode.SymbolInformation[]> {
     await this.settled;
-    const client = this.client;
-    if (!client?.isRunning()) return [];
-    const found = await client.sendRequest(lsp.WorkspaceSymbolRequest.type, { query });
-    return (await client.protocol2CodeConverter.asSymbolInformations(found)) ?? [];
+    return this.client?.isRunning() ? findDefinitions(this.client, query) : [];
   }
 
   async showImpact(): Promise<void> {

@@ -55,7 +55,9 @@ export function CallView({ call }: { call: Call }): VNode {
   // A title such as "Read a.py" has its link in place of the name.
   const named =
     !card && links.length === 1 && links.find((it) => call.title.endsWith(` ${it.label}`));
-  const words = named ? call.title.slice(0, -named.label.length) : call.title;
+  const isRepeated = open && call.tool === "execute" && text.includes(`\n${call.title}\n`);
+  const heading = isRepeated ? "Command" : call.title;
+  const words = named ? heading.slice(0, -named.label.length) : heading;
   const title = (
     <>
       <Icon name={ICONS[call.tool] ?? "tools"} />
