@@ -216,7 +216,7 @@ fn view_hands_the_map_to_the_browser() {
 fn names_cannot_drive_the_terminal() {
     let world = World::new().with_files([("a.html", "<p id='red\x1b[31m'></p>")]);
     let shown = text(&world, "find red");
-    assert!(shown.contains("red\u{fffd}[31m") && !shown.contains('\x1b'), "{shown:?}");
+    assert!(shown.contains("red␛[31m") && !shown.contains('\x1b'), "{shown:?}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ pub(crate) mod lsp;
 pub(crate) mod mcp;
 pub(crate) mod models;
 pub(crate) mod plugin;
+pub(crate) mod session;
 pub(crate) mod setup;
 pub(crate) mod skill;
 pub(crate) mod trust;

@@ -162,7 +162,7 @@ fn show(skill: &Skill, as_json: bool) -> String {
     let Skill { name, description, body, .. } = skill;
     let text = format!("{name}: {description}\n{}{files}\n\n{body}", whereabouts(skill));
     // An escape sequence could hide instructions from whoever is vetting them.
-    text.replace(|one: char| one.is_control() && !matches!(one, '\n' | '\t'), "\u{fffd}")
+    cowrite_secrets::harmless(&text).into_owned()
 }
 
 fn summary(skill: &Skill) -> Value {

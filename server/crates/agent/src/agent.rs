@@ -23,7 +23,7 @@ type Connect = Box<dyn Fn(&Settings) -> Arc<dyn Models> + Send + Sync>;
 
 pub struct Agent {
     pub(crate) dirs: Dirs,
-    store: Store,
+    pub(crate) store: Store,
     connect: Connect,
     pub(crate) dial: Dial,
     tools: Vec<Arc<dyn Tool>>,
@@ -174,7 +174,7 @@ fn open_project(Folders { cwd, extra_roots }: Folders) -> Result<Project, AgentE
     Project::discover(&cwd, &extra_roots).map_err(|source| AgentError::Folder { path: cwd, source })
 }
 
-async fn blocking<T: Send + 'static>(
+pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, AgentError> + Send + 'static,
 ) -> Result<T, AgentError> {
     tokio::task::spawn_blocking(work).await.map_err(|_| AgentError::Panicked)?

@@ -27,6 +27,9 @@ pub(crate) struct Header {
     format: u32,
     pub(crate) cwd: PathBuf,
     created: jiff::Timestamp,
+    /// How many entries a fork copied. What they cost was the original's spending.
+    #[serde(default)]
+    inherited: usize,
 }
 
 /// Every later line.
@@ -86,10 +89,11 @@ pub(crate) struct Contents {
 }
 
 impl Log {
-    pub(crate) fn create(path: PathBuf, cwd: &Path) -> Result<Self, AgentError> {
+    pub(crate) fn create(path: PathBuf, cwd: &Path, inherited: usize) -> Result<Self, AgentError> {
         let file = private_file().create_new(true).open(&path).map_err(storage(&path))?;
         let mut log = Self::lock(path, file)?;
-        log.append(&Header { format: FORMAT, cwd: cwd.into(), created: jiff::Timestamp::now() })?;
+        let created = jiff::Timestamp::now();
+        log.append(&Header { format: FORMAT, cwd: cwd.into(), created, inherited })?;
         Ok(log)
     }
 

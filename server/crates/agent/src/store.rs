@@ -78,7 +78,38 @@ impl Store {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(&self.folder).map_err(storage(&self.folder))?;
-        Log::create(self.path(id), cwd)
+        Log::create(self.path(id), cwd, 0)
+    }
+
+    pub(crate) fn fork(&self, original: SessionId, cwd: &Path) -> Result<SessionId, AgentError> {
+        let (entries, id) = (self.read(original)?, SessionId::fresh());
+        let mut log = Log::create(self.path(id), cwd, entries.len())?;
+        match entries.iter().try_for_each(|entry| log.append(entry)) {
+            Ok(()) => Ok(id),
+            Err(error) => log.delete().and(Err(error)),
+        }
+    }
+
+    /// The one session whose id starts or ends with `name`.
+    pub(crate) fn find(&self, name: &str) -> Result<SessionSummary, AgentError> {
+        let mut logs = self.logs()?;
+        logs.retain(|(_, id)| {
+            let id = id.to_string();
+            !name.is_empty() && (id.starts_with(name) || id.ends_with(name))
+        });
+        match logs[..] {
+            [] => Err(AgentError::UnknownSession(name.into())),
+            [(updated, id)] => self.summary(id, updated),
+            _ => Err(AgentError::Invalid(format!(
+                "{} sessions match `{name}`. Give more of the id.",
+                logs.len()
+            ))),
+        }
+    }
+
+    fn summary(&self, id: SessionId, updated: Timestamp) -> Result<SessionSummary, AgentError> {
+        let (header, title) = log::peek(&self.path(id))?;
+        Ok(SessionSummary { id, cwd: header.cwd, title, updated })
     }
 
     pub(crate) fn claim(&self, id: SessionId) -> Result<Log, AgentError> {
@@ -116,10 +147,7 @@ impl Store {
         let mut found = logs
             .into_iter()
             .filter(|log| before.is_none_or(|before| *log < before))
-            .filter_map(|(updated, id)| {
-                let (header, title) = log::peek(&self.path(id)).ok()?;
-                Some(SessionSummary { id, cwd: header.cwd, title, updated })
-            })
+            .filter_map(|(updated, id)| self.summary(id, updated).ok())
             .filter(wanted);
         let sessions: Vec<_> = found.by_ref().take(PAGE_SIZE).collect();
         let next_cursor =

@@ -95,7 +95,7 @@ impl Screen {
         }
         self.streaming = Some(style);
         // A real model's text must not be able to drive the terminal.
-        let text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+        let text = cowrite_secrets::harmless(text);
         write!(self.out, "{style}{text}{style:#}")?;
         Ok(self.out.flush()?)
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cowrite_graph::{Graph, Operation, Report};
 use cowrite_protocol::graph::{GraphAnswer, GraphOutput, VERSION};
+use cowrite_secrets::harmless;
 
 use crate::answers::Subject;
 use crate::page;
@@ -144,7 +145,7 @@ impl Project {
             let candidates = self.symbols(candidates);
             self.print_json(GraphAnswer::Error { message: message.clone(), candidates })?;
         }
-        Err(BadQuestion(printable(&message)).into())
+        Err(BadQuestion(harmless(&message).into_owned()).into())
     }
 
     /// A path from the current folder or, as answers print it, from the root.
@@ -178,7 +179,7 @@ impl Project {
             return self.print_json(answer);
         }
         self.graph.limits().iter().for_each(|warning| eprintln!("cowrite: {warning}"));
-        print(&printable(text))
+        print(&harmless(text))
     }
 
     fn print_json(&self, answer: GraphAnswer) -> Result<()> {
@@ -189,14 +190,9 @@ impl Project {
 }
 
 fn print_report(report: Report, operation: Operation, name: Option<&str>) -> Result<()> {
-    print(&printable(&report.answer(operation, name).map_err(BadQuestion)?))
+    print(&harmless(&report.answer(operation, name).map_err(BadQuestion)?))
 }
 
 fn print(text: &str) -> Result<()> {
     Ok(writeln!(io::stdout().lock(), "{text}")?)
-}
-
-/// A project's names must not be able to drive the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
 }

@@ -1,8 +1,10 @@
-//! Which files hold credentials, and redaction of known keys.
+//! What may be shown: which files hold credentials, redaction of known keys, and harmless text.
 //!
 //! It depends on no other part of Cowrite, so that every reader and every sink can use it.
 
 mod files;
+mod harmless;
 pub mod redact;
 
 pub use files::is_secret;
+pub use harmless::harmless;

@@ -1,0 +1,1 @@
+//! The front end for scripts. It never waits for a person.

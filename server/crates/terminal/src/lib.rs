@@ -1,0 +1,1 @@
+//! The chat in a terminal. It draws inline, so the terminal's scrollback keeps working.
