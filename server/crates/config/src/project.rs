@@ -68,6 +68,7 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         lsp,
         mut commands,
         editor,
+        terminal,
         graph,
         tools,
         mut sandbox,
@@ -118,6 +119,7 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         ("mcp_registry", mcp_registry.is_some()),
         ("allow_unrestricted", allow_unrestricted),
         ("editor", editor != Default::default()),
+        ("terminal", terminal != Default::default()),
     ];
     let refused = (whole.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()))
         .chain(others("commands", commands != Default::default(), &["allow", "ask", "deny"]))

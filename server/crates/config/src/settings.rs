@@ -12,8 +12,8 @@ use crate::lsp::LspSettings;
 use crate::{
     AgentSettings, CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Hooks,
     LimitSettings, LocalSettings, Mode, PromptSettings, Proposal, ProviderSettings, RetrySettings,
-    SandboxSettings, ServerSettings, SignInSettings, SkillSettings, Standing, ToolRule,
-    VerifySettings, WebSettings, plugins, project, providers, split_model_id,
+    SandboxSettings, ServerSettings, SignInSettings, SkillSettings, Standing, TerminalSettings,
+    ToolRule, VerifySettings, WebSettings, plugins, project, providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -44,6 +44,7 @@ pub struct Settings {
     pub lsp: LspSettings,
     pub commands: CommandSettings,
     pub editor: EditorSettings,
+    pub terminal: TerminalSettings,
     pub graph: GraphSettings,
     pub tools: BTreeMap<String, ToolRule>,
     pub sandbox: SandboxSettings,
