@@ -10,6 +10,8 @@ pub mod mcp;
 pub mod memory;
 pub mod model;
 pub mod protected;
+#[cfg(unix)]
+pub mod terminal;
 mod world;
 
 pub use world::{World, binary};
