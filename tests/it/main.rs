@@ -7,6 +7,8 @@ mod bad_input;
 mod bedrock;
 mod cancel;
 mod catalogue;
+#[cfg(unix)]
+mod chat_drawing;
 mod code_actions;
 mod commands;
 mod compaction;
