@@ -33,6 +33,8 @@ const KEY_PREFIXES: [&str; 13] = [
     "xox",
 ];
 const SHORTEST_KEY: usize = 20;
+/// People put keys of any shape after these.
+const SIGN_IN_COMMANDS: [&str; 3] = ["/connect", "/auth", "/logout"];
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -87,6 +89,7 @@ fn may_store(text: &str) -> bool {
     let mut words = text.split(|one: char| !one.is_ascii_alphanumeric() && !"-_".contains(one));
     text.len() <= MAX_STORED_BYTES
         && !text.starts_with(' ')
+        && !text.split_whitespace().next().is_some_and(|first| SIGN_IN_COMMANDS.contains(&first))
         && !text.contains("PRIVATE KEY-----")
         && !redact::finds_key(text)
         && !words.any(looks_like_key)

@@ -48,6 +48,12 @@ pub(crate) fn blocks(text: &str, cwd: &Path) -> Result<Vec<PromptBlock>, String>
         }
     }
     blocks.extend(text_block(&text[taken..]));
+    // The agent takes any block that opens with a slash for a command, and its rest for the argument.
+    let opens_with_slash = |block: &PromptBlock| matches!(block, PromptBlock::Text(piece) if piece.trim_start().starts_with('/'));
+    if blocks.iter().any(opens_with_slash) {
+        blocks.retain(|block| !matches!(block, PromptBlock::Text(_)));
+        blocks.insert(0, PromptBlock::Text(text.into()));
+    }
     blocks.extend(images);
     Ok(blocks)
 }
