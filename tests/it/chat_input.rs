@@ -9,6 +9,7 @@ use cowrite_tests::terminal::Terminal;
 use cowrite_tests::{World, assert_contains};
 use serde_json::json;
 
+const ESC: &str = "\x1b";
 const UP: &str = "\x1b[A";
 const DOWN: &str = "\x1b[B";
 const LEFT: &str = "\x1b[D";
@@ -17,7 +18,6 @@ const CTRL_G: &str = "\x07";
 const CTRL_R: &str = "\x12";
 const CTRL_U: &str = "\x15";
 const CTRL_W: &str = "\x17";
-const CTRL_X: &str = "\x18";
 const CTRL_Y: &str = "\x19";
 const BACKSPACE: &str = "\x7f";
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0";
@@ -211,7 +211,7 @@ fn a_question_is_answered_by_a_choice_or_in_words_or_declined() {
     for (keys, result) in [
         (&*format!("{DOWN}\r"), "The user answered: Files"),
         ("Neither one\r", "The user answered: Neither one"),
-        (CTRL_X, "The user chose not to answer"),
+        (ESC, "The user chose not to answer"),
     ] {
         let world = World::new();
         let question = json!({"question": "Which store?", "options": ["Redis", "Files"]});

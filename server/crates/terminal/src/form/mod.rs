@@ -47,8 +47,7 @@ impl Form {
         let scrolled = std::mem::take(&mut self.scrolled);
         self.problem = None;
         match Chord::from(key) {
-            Plain(Esc) | Ctrl(Char('c')) => return Outcome::Dismissed,
-            Ctrl(Char('x')) => return Outcome::Done(Elicited::Declined),
+            Plain(Esc) => return Outcome::Dismissed,
             Ctrl(Char('s')) => return self.submit(),
             Plain(Enter) => return self.enter(),
             Plain(PageUp) => self.scrolled = scrolled + PAGE,
@@ -189,7 +188,7 @@ impl Form {
             _ => "Enter answers",
         };
         let more = if has_more_above { "PageUp shows more · " } else { "" };
-        let keys = format!("{more}{keys} · Ctrl-X declines · Esc closes");
+        let keys = format!("{more}{keys} · Esc declines");
         Span::styled(wrap::clip(&keys, width), theme.dim).into()
     }
 }
