@@ -1,6 +1,6 @@
 //! Diagnostics go to stderr, which editors keep in their own logs. Stdout is the protocol's.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use cowrite_config::redact;
 use tracing::Level;
@@ -24,8 +24,16 @@ pub(crate) fn start(explains_faults: bool) {
         });
     let to_stderr = tracing_subscriber::fmt::layer().with_writer(|| RedactedStderr);
     tracing_subscriber::registry().with(to_stderr).with(filter).init();
+    redact_panics();
+}
 
-    // A panic's message can quote the text that was being worked on.
+/// A line on the terminal would tear the chat's frame, so it logs only if stderr leads elsewhere.
+pub(crate) fn start_for_chat() {
+    if io::stderr().is_terminal() { redact_panics() } else { start(true) }
+}
+
+/// A panic's message can quote the text that was being worked on.
+fn redact_panics() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| match panic.to_string() {
         message if redact::finds_key(&message) => eprintln!("{}", redact::text(&message)),

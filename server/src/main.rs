@@ -11,10 +11,12 @@ use cowrite_acp::LOGIN_FLAG;
 
 /// A coding agent that lives inside the editor.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = commands::chat::EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    chat: commands::session::SessionFlags,
 }
 
 #[derive(Subcommand)]
@@ -51,11 +53,15 @@ fn main() -> ExitCode {
     }
     // A client puts a sign-in method's arguments after its own, or in their place.
     let is_login = std::env::args_os().skip(1).eq([format!("--{LOGIN_FLAG}").as_str()]);
-    let command = match (!is_login).then(|| Cli::parse().command) {
-        None | Some(Command::Acp(commands::acp::Arguments { login: true, .. })) => {
+    let command = match (!is_login).then(Cli::parse).map(|cli| cli.command.ok_or(cli.chat)) {
+        None | Some(Ok(Command::Acp(commands::acp::Arguments { login: true, .. }))) => {
             Command::Setup(commands::setup::Arguments::for_sign_in())
         }
-        Some(command) => command,
+        Some(Ok(command)) => command,
+        Some(Err(flags)) => {
+            logging::start_for_chat();
+            return exit::report(commands::chat::run(&flags));
+        }
     };
     logging::start(matches!(command, Command::Setup(_) | Command::Models(_) | Command::Doctor(_)));
     exit::report(match command {

@@ -8,7 +8,11 @@ mod bedrock;
 mod cancel;
 mod catalogue;
 #[cfg(unix)]
+mod chat;
+#[cfg(unix)]
 mod chat_drawing;
+#[cfg(unix)]
+mod chat_input;
 mod code_actions;
 mod commands;
 mod compaction;

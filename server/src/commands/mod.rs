@@ -2,6 +2,7 @@
 
 pub(crate) mod acp;
 pub(crate) mod auth;
+pub(crate) mod chat;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod graph;

@@ -1,0 +1,120 @@
+//! The chat for a terminal that cannot move its cursor: whole lines in, whole lines out.
+
+use std::io;
+
+use cowrite_agent::{AgentError, Answer};
+use cowrite_secrets::harmless;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep_until};
+
+use crate::approval::{Approval, STILLNESS};
+use crate::host::Request;
+use crate::screen::{ring, send};
+use crate::talk::Talk;
+use crate::theme::Theme;
+use crate::tty::{self, Signals};
+use crate::{ChatError, Exit, Start};
+
+struct Question {
+    approval: Approval,
+    reply: oneshot::Sender<Answer>,
+    /// Until then, a line was typed ahead, and is a message.
+    listens_at: Option<Instant>,
+}
+
+pub(crate) async fn run(start: Start, theme: Theme) -> Result<Exit, ChatError> {
+    let opening = start.opening.clone();
+    let mut talk = Talk::new(start, theme, tty::size().0.saturating_sub(1).max(1));
+    talk.open(&opening).await.map_err(|error| match &error {
+        AgentError::SessionInUse(id) => {
+            AgentError::Invalid(format!("{error} Or go on with a copy: `cowrite --fork {id}`."))
+        }
+        _ => error,
+    })?;
+    let exit = converse(&mut talk).await;
+    talk.close().await;
+    let printed = print(&mut talk);
+    Ok(exit.and_then(|exit| printed.map(|()| exit))?)
+}
+
+async fn converse(talk: &mut Talk) -> io::Result<Exit> {
+    let (mut signals, mut typed) = (Signals::listen()?, typed_lines());
+    let mut question: Option<Question> = None;
+    let mut has_prompted = false;
+    loop {
+        question.take_if(|question| question.reply.is_closed());
+        has_prompted &= !print(talk)?;
+        if !talk.is_busy() && !has_prompted {
+            send("\n> ")?;
+            has_prompted = true;
+        }
+        let listens_at = question.as_ref().and_then(|question| question.listens_at);
+        tokio::select! {
+            biased;
+            signal = signals.next() => match signal {
+                tty::INTERRUPT if talk.is_busy() => talk.cancel(),
+                signal => return Ok(Exit::Signal(signal)),
+            },
+            line = typed.recv() => {
+                has_prompted = false;
+                match line.as_deref().map(str::trim) {
+                    None | Some("/quit" | "/exit") => return Ok(Exit::Quit),
+                    Some("") => {}
+                    Some(line) => match question.take_if(|it| it.listens_at.is_none()) {
+                        Some(question) => question.answer(line),
+                        None => talk.send(line).unwrap_or_else(|error| talk.transcript.fail(&error)),
+                    },
+                }
+            }
+            Some(message) = talk.inbox.recv() => {
+                if let Some(Request::Permission(request, reply)) = talk.receive(message) {
+                    let line_count = talk.transcript.propose(&request);
+                    let approval = Approval::new(request, line_count);
+                    let listens_at = Some(Instant::now() + STILLNESS);
+                    question = Some(Question { approval, reply, listens_at });
+                }
+            }
+            () = sleep_until(listens_at.unwrap_or_else(Instant::now)), if listens_at.is_some() => {
+                question.iter_mut().try_for_each(Question::listen)?;
+                if talk.start.settings.terminal.bell {
+                    ring()?;
+                }
+            }
+        }
+    }
+}
+
+impl Question {
+    fn listen(&mut self) -> io::Result<()> {
+        tty::discard_typing();
+        self.listens_at = None;
+        for reply in self.approval.replies("") {
+            send(&format!("  {}  {}\n", reply.letter, harmless(&reply.label)))?;
+        }
+        send("Enter a letter, or a reason to reject it: ")
+    }
+
+    fn answer(self, line: &str) {
+        let mut replies = self.approval.replies("").into_iter();
+        let chosen = replies.find(|reply| line.chars().eq([reply.letter]));
+        let answer = chosen.map_or(Answer::Reject { reason: Some(line.into()) }, |it| it.answer);
+        // The turn may just have been cancelled.
+        let _ = self.reply.send(answer);
+    }
+}
+
+/// Says whether there was anything to print.
+fn print(talk: &mut Talk) -> io::Result<bool> {
+    let lines = talk.transcript.take_settled();
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    send(&harmless(&text))?;
+    Ok(!lines.is_empty())
+}
+
+fn typed_lines() -> mpsc::UnboundedReceiver<String> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    std::thread::spawn(move || {
+        io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    receiver
+}
