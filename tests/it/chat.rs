@@ -2,7 +2,7 @@
 
 use cowrite_tests::acp::Profile;
 use cowrite_tests::model::{Gate, Reply};
-use cowrite_tests::terminal::{Signal, Terminal};
+use cowrite_tests::terminal::{SIGHUP, SIGINT, SIGTERM, Terminal};
 use cowrite_tests::{World, assert_contains};
 use serde_json::json;
 
@@ -309,7 +309,7 @@ fn a_failed_turn_is_explained_and_the_chat_goes_on() {
 
 #[test]
 fn a_signal_restores_the_terminal_and_saves_the_session() {
-    for (signal, code) in [(Signal::TERM, 143), (Signal::INT, 130), (Signal::HUP, 129)] {
+    for (signal, code) in [(SIGTERM, 143), (SIGINT, 130), (SIGHUP, 129)] {
         let world = World::new();
         let mut terminal = go(&world, [Reply::text("Once").hold(&Gate::new())]);
         terminal.wait_for("Once");
@@ -357,4 +357,12 @@ fn what_cannot_start_says_why() {
         assert_contains!(terminal.screen(), cause);
         assert!(terminal.is_restored());
     }
+}
+
+#[test]
+fn with_no_model_it_starts_setup() {
+    let world = World::new();
+    world.replace_config(&crate::setup::local(None));
+
+    world.terminal(&[]).wait_for("Found no API key and no local server.");
 }

@@ -34,7 +34,7 @@ pub(crate) async fn run(start: Start, theme: Theme) -> Result<Exit, ChatError> {
     let exit = converse(&mut talk).await;
     talk.close().await;
     let printed = print(&mut talk);
-    Ok(exit.and_then(|exit| printed.map(|()| exit))?)
+    Ok(exit.and_then(|exit| printed.map(|_| exit))?)
 }
 
 async fn converse(talk: &mut Talk) -> io::Result<Exit> {
