@@ -7,7 +7,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::json;
 use ts_rs::TS;
 
-use crate::{acp, graph, link, lsp};
+use crate::{acp, graph, link, lsp, records};
 
 #[derive(Default)]
 struct Generated {
@@ -49,6 +49,17 @@ fn generated_files_are_current() {
     all.add::<lsp::Location>();
     all.add::<lsp::Range>();
     all.add::<lsp::Position>();
+    all.add::<records::SessionsOutput>();
+    all.add::<records::StoredSession>();
+    all.add::<records::TranscriptOutput>();
+    all.add::<records::TranscriptItem>();
+    all.add::<records::StatsOutput>();
+    all.add::<records::StatsRow>();
+    all.add::<records::StatsTotals>();
+    all.add::<records::ConfigOutput>();
+    all.add::<records::ConfigValue>();
+    all.add::<records::ConfigSource>();
+    all.add::<records::ConfigState>();
     all.add::<graph::GraphOutput>();
     all.add::<graph::GraphAnswer>();
     all.add::<graph::GraphSymbol>();

@@ -8,3 +8,4 @@ mod generate;
 pub mod graph;
 pub mod link;
 pub mod lsp;
+pub mod records;

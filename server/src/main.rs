@@ -6,7 +6,7 @@ mod logging;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use cowrite_acp::LOGIN_FLAG;
 
 /// A coding agent that lives inside the editor.
@@ -45,6 +45,14 @@ enum Command {
     Trust(commands::trust::Arguments),
     /// Watch the whole job on a sample project, with no key and no network
     Demo(commands::demo::Arguments),
+    /// List, read, search, export and delete stored sessions
+    Sessions(commands::sessions::Arguments),
+    /// Show tokens, cache hits and cost by day, model and project
+    Stats(commands::stats::Arguments),
+    /// Show the settings and where each came from, or change one
+    Config(commands::config::Arguments),
+    /// Print the script that lets a shell complete these commands
+    Completions(commands::completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -77,5 +85,9 @@ fn main() -> ExitCode {
         Command::Plugin(arguments) => commands::plugin::run(&arguments),
         Command::Trust(arguments) => commands::trust::run(&arguments),
         Command::Demo(arguments) => commands::demo::run(&arguments),
+        Command::Sessions(arguments) => commands::sessions::run(&arguments),
+        Command::Stats(arguments) => commands::stats::run(&arguments),
+        Command::Config(arguments) => commands::config::run(&arguments),
+        Command::Completions(arguments) => commands::completions::run(&arguments, Cli::command()),
     })
 }

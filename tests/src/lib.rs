@@ -4,6 +4,7 @@
 pub mod acp;
 pub mod authorisation;
 pub mod bench;
+mod cli;
 pub mod editors;
 pub mod lsp;
 pub mod mcp;

@@ -7,6 +7,7 @@ use cowrite_config::Dirs;
 use cowrite_demo::{SCRIPTED_FLAG, ScriptedModels};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cowrite acp")]
 pub(crate) struct Arguments {
     /// Ignored: some editors always pass it
     #[arg(long = "stdio")]

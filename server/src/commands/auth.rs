@@ -9,6 +9,7 @@ use cowrite_providers::{ProviderStatus, Providers};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cowrite auth login anthropic")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -17,8 +18,10 @@ pub(crate) struct Arguments {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Store a provider's key, typed unseen or piped in, or sign in through a browser
+    #[command(after_help = "Example:\n  cowrite auth login anthropic")]
     Login(Login),
     /// Delete a provider's stored credential
+    #[command(after_help = "Example:\n  cowrite auth logout anthropic")]
     Logout {
         /// [default: the only one that is stored]
         provider: Option<String>,
@@ -27,6 +30,7 @@ enum Action {
         all: bool,
     },
     /// Show which providers have a credential, and from where
+    #[command(after_help = "Example:\n  cowrite auth status --json")]
     Status {
         /// Print JSON
         #[arg(long)]

@@ -1,6 +1,7 @@
 //! `cowrite demo`
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cowrite demo")]
 pub(crate) struct Arguments {
     /// Use a real model in place of the script, such as anthropic/claude-sonnet-5-5
     #[arg(long, value_name = "PROVIDER/MODEL")]

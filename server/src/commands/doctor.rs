@@ -6,6 +6,7 @@ use cowrite_config::Dirs;
 use cowrite_setup::Report;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cowrite doctor --json")]
 pub(crate) struct Arguments {
     /// Print JSON
     #[arg(long)]

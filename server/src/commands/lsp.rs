@@ -5,6 +5,7 @@ use cowrite_lsp::{Ending, Options};
 use cowrite_providers::Providers;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cowrite lsp")]
 pub(crate) struct Arguments {
     /// Ignored: some editors always pass it
     #[arg(long = "stdio")]

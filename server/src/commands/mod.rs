@@ -3,6 +3,8 @@
 pub(crate) mod acp;
 pub(crate) mod auth;
 pub(crate) mod chat;
+pub(crate) mod completions;
+pub(crate) mod config;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod graph;
@@ -11,8 +13,10 @@ pub(crate) mod mcp;
 pub(crate) mod models;
 pub(crate) mod plugin;
 pub(crate) mod session;
+pub(crate) mod sessions;
 pub(crate) mod setup;
 pub(crate) mod skill;
+pub(crate) mod stats;
 pub(crate) mod trust;
 
 use std::path::PathBuf;
@@ -29,4 +33,10 @@ fn serve<T>(server: impl Future<Output = T>) -> std::io::Result<T> {
 /// The project that holds the current folder.
 fn project_root() -> std::io::Result<PathBuf> {
     Ok(cowrite_workspace::project_root(&std::env::current_dir()?.canonicalize()?))
+}
+
+fn warn(warnings: &[String]) {
+    for warning in warnings {
+        eprintln!("cowrite: {}", cowrite_secrets::harmless(warning));
+    }
 }

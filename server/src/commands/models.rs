@@ -6,6 +6,7 @@ use cowrite_config::{Dirs, Settings};
 use cowrite_setup::Listing;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cowrite models sonnet --all")]
 pub(crate) struct Arguments {
     /// List only the models whose `provider/model` holds this text
     text: Option<String>,

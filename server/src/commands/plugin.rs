@@ -3,6 +3,7 @@
 use std::io::{Write, stdin, stdout};
 
 use cowrite_config::Dirs;
+use cowrite_secrets::harmless_line;
 use cowrite_skills::plugin::{self, Contents, Staged};
 
 #[derive(clap::Args)]
@@ -81,10 +82,8 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
 
 fn show(contents: &Contents, out: &mut impl Write) -> std::io::Result<()> {
     writeln!(out, "{}", contents.name)?;
-    let warnings = contents
-        .warnings
-        .iter()
-        .map(|warning| format!("warning: {}", warning.replace(char::is_control, " ")));
+    let warnings =
+        contents.warnings.iter().map(|warning| format!("warning: {}", harmless_line(warning)));
     contents.lines().into_iter().chain(warnings).try_for_each(|line| writeln!(out, "  {line}"))
 }
 

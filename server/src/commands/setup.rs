@@ -7,6 +7,7 @@ use cowrite_config::Dirs;
 use cowrite_setup::{Action, Editor, Manner, Wishes, choose_model, connect_editor, offer_editors};
 
 #[derive(clap::Args, Default)]
+#[command(after_help = "Examples:\n  cowrite setup\n  cowrite setup zed --print")]
 pub(crate) struct Arguments {
     /// Connect this editor, and leave the model as it is
     #[arg(value_parser = editors(), ignore_case = true, conflicts_with_all = ["provider", "model", "url"])]

@@ -7,7 +7,7 @@ use cowrite_skills::{Catalogue, Skill, SkillError, listing, manage};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: cowrite skill add ../team-skills")]
+#[command(after_help = "Example:\n  cowrite skill add ../team-skills")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -16,14 +16,14 @@ pub(crate) struct Arguments {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List the skills that a session here would have, and the broken ones
-    #[command(after_help = "Example: cowrite skill list --json")]
+    #[command(after_help = "Example:\n  cowrite skill list --json")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Print a skill's instructions, and name its files
-    #[command(after_help = "Example: cowrite skill show debugging")]
+    #[command(after_help = "Example:\n  cowrite skill show debugging")]
     Show {
         name: String,
         /// Print JSON
@@ -31,14 +31,16 @@ enum Action {
         json: bool,
     },
     /// Start a skill from a template
-    #[command(after_help = "Example: cowrite skill new release-notes --project")]
+    #[command(after_help = "Example:\n  cowrite skill new release-notes --project")]
     New {
         name: String,
         #[command(flatten)]
         place: Place,
     },
     /// Copy the skills of a folder or a git repository, running nothing of it
-    #[command(after_help = "Example: cowrite skill add https://example.com/skills.git --only pdf")]
+    #[command(
+        after_help = "Example:\n  cowrite skill add https://example.com/skills.git --only pdf"
+    )]
     Add {
         /// A folder or a git URL
         source: String,
@@ -52,13 +54,13 @@ enum Action {
         place: Place,
     },
     /// Offer a disabled skill again
-    #[command(after_help = "Example: cowrite skill enable debugging")]
+    #[command(after_help = "Example:\n  cowrite skill enable debugging")]
     Enable { name: String },
     /// Stop offering a skill, and keep its files
-    #[command(after_help = "Example: cowrite skill disable debugging")]
+    #[command(after_help = "Example:\n  cowrite skill disable debugging")]
     Disable { name: String },
     /// Delete a skill that `new` or `add` made
-    #[command(after_help = "Example: cowrite skill remove release-notes")]
+    #[command(after_help = "Example:\n  cowrite skill remove release-notes")]
     Remove {
         name: String,
         #[command(flatten)]

@@ -5,14 +5,19 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use cowrite_config::{Dirs, Settings, Standing, TrustFile};
+use serde_json::json;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  cowrite trust --show")]
 pub(crate) struct Arguments {
     /// A folder of the project [default: the current one]
     folder: Option<PathBuf>,
     /// Only show what trust would cover, and whether it is given
     #[arg(long, conflicts_with = "revoke")]
     show: bool,
+    /// With --show, print JSON
+    #[arg(long, requires = "show", conflicts_with = "revoke")]
+    json: bool,
     /// Take trust back
     #[arg(long)]
     revoke: bool,
@@ -38,6 +43,20 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let proposal = Settings::proposal(&dirs, &root)?;
     for warning in &proposal.settings.warnings {
         eprintln!("cowrite: {warning}");
+    }
+    if arguments.json {
+        let standing = match proposal.standing()? {
+            Standing::Trusted => "trusted",
+            Standing::Changed => "changed",
+            Standing::Untrusted => "untrusted",
+        };
+        let shown = json!({
+            "root": name.to_string(),
+            "standing": standing,
+            "settings": proposal.effects,
+            "servers": proposal.servers,
+        });
+        return Ok(writeln!(out, "{shown:#}")?);
     }
     let description = proposal.description();
     if description.is_empty() {

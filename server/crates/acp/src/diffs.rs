@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{Diff, ToolCallContent};
 use cowrite_agent::CallContent;
+use cowrite_secrets::harmless_line;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -108,5 +109,5 @@ impl File<'_> {
 }
 
 fn name(path: &Path, folder: &Path) -> String {
-    path.strip_prefix(folder).unwrap_or(path).to_string_lossy().replace(char::is_control, "?")
+    harmless_line(&path.strip_prefix(folder).unwrap_or(path).to_string_lossy())
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use agent_client_protocol::v1::schema::{Meta, Terminal, ToolCallContent, ToolCallUpdate};
 use cowrite_agent::{CallContent, CallStatus};
+use cowrite_secrets::harmless;
 use serde_json::{Value, json};
 
 /// Moves the cursor home, then erases the screen and its scrollback.
@@ -63,10 +64,10 @@ impl Screen {
     /// What to write so that the terminal shows `output`. Each view of a command replaces the last,
     /// but a terminal can only be added to or cleared.
     fn show(&mut self, command: &str, output: &str) -> String {
-        let mut text =
+        let text =
             if command == self.title { output.into() } else { format!("$ {command}\n{output}") };
         // Output must not be able to redraw or hide what came before it.
-        text.retain(|it| !it.is_control() || matches!(it, '\n' | '\t'));
+        let text = harmless(&text).into_owned();
         let data = match text.strip_prefix(&self.text) {
             Some(added) => added.to_owned(),
             None => format!("{CLEAR}{text}"),

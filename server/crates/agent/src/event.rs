@@ -7,6 +7,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use cowrite_providers::Usage;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -60,6 +61,9 @@ pub enum Event {
         /// Of the session so far.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         total_cost: Option<f64>,
+        /// When the reply ended. Older logs lack it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<Timestamp>,
     },
     /// A request that is no part of the conversation, such as a sub-agent's or a summary's.
     Spent {
@@ -67,6 +71,9 @@ pub enum Event {
         tokens: Usage,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         cost: Option<f64>,
+        /// When the reply ended. Older logs lack it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<Timestamp>,
     },
 }
 

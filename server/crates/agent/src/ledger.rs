@@ -21,7 +21,7 @@ pub(crate) struct Account {
 
 impl Ledger {
     pub(crate) fn apply(&mut self, event: &Event) {
-        let (Event::Usage { model, tokens, cost, .. } | Event::Spent { model, tokens, cost }) =
+        let (Event::Usage { model, tokens, cost, .. } | Event::Spent { model, tokens, cost, .. }) =
             event
         else {
             return;

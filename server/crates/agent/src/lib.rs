@@ -5,6 +5,7 @@
 
 mod advisor;
 mod agent;
+mod archive;
 mod batch;
 mod budget;
 mod call;
@@ -48,11 +49,13 @@ mod system_prompt;
 mod tool;
 mod toolless;
 mod trail;
+mod transcript;
 mod trust;
 mod turn;
 
 pub use advisor::{Advisor, CallReport, Site, Warning};
 pub use agent::{Agent, Folders, Toolbox};
+pub use archive::{Archive, Charge};
 pub use child::{Assignment, Child, Role};
 pub use choices::{Choice, Choices, Menu, describe_mode};
 pub use commands::{CommandInfo, Commands, Response};
@@ -77,4 +80,5 @@ pub use tool::{
     Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolOutput, image_type, parse_arguments,
 };
 pub use trail::Seen;
+pub use transcript::{Piece, Transcript};
 pub use turn::Stop;

@@ -26,7 +26,7 @@ const FORMAT: u32 = 1;
 pub(crate) struct Header {
     format: u32,
     pub(crate) cwd: PathBuf,
-    created: jiff::Timestamp,
+    pub(crate) created: jiff::Timestamp,
     /// How many entries a fork copied. What they cost was the original's spending.
     #[serde(default)]
     inherited: usize,
@@ -215,6 +215,25 @@ pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>, AgentError> {
     read_header(&mut reader, path)?;
     let lines = reader.split(b'\n').collect::<Result<Vec<_>, _>>().map_err(storage(path))?;
     Ok(lines.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect())
+}
+
+/// The usage events that are the session's own, without its lock. They are a tiny part of a log,
+/// so the other lines are not parsed.
+pub(crate) fn usage(path: &Path) -> Result<(Header, Vec<Event>), AgentError> {
+    const STARTS: [&[u8]; 2] = [br#"{"event":{"usage":"#, br#"{"event":{"spent":"#];
+
+    let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(storage(path))?);
+    let (header, _) = read_header(&mut reader, path)?;
+    let mut events = Vec::new();
+    for line in reader.split(b'\n').skip(header.inherited) {
+        let line = line.map_err(storage(path))?;
+        if STARTS.iter().any(|start| line.starts_with(start))
+            && let Ok(Entry::Event(event)) = serde_json::from_slice(&line)
+        {
+            events.push(event);
+        }
+    }
+    Ok((header, events))
 }
 
 /// Also gives the header's length in bytes.

@@ -51,7 +51,8 @@ pub(crate) async fn ask_model(
     if let Some(tokens) = completion.usage {
         let (window, cost) = (model.context_window(), cost(&*model, tokens));
         let total_cost = ledger::sum([shared.recorder.trail().ledger.cost(), cost]);
-        conversation.show(Event::Usage { model: model.id(), tokens, window, cost, total_cost });
+        let at = Some(jiff::Timestamp::now());
+        conversation.show(Event::Usage { model: model.id(), tokens, window, cost, total_cost, at });
     }
     crate::toolless::explain(conversation, &*model);
     Ok(Some((model.id(), completion)))

@@ -64,7 +64,7 @@ impl Store {
         Self { folder }
     }
 
-    fn path(&self, id: SessionId) -> PathBuf {
+    pub(crate) fn path(&self, id: SessionId) -> PathBuf {
         self.folder.join(format!("{id}.{EXTENSION}"))
     }
 
@@ -90,8 +90,12 @@ impl Store {
         }
     }
 
-    /// The one session whose id starts or ends with `name`.
     pub(crate) fn find(&self, name: &str) -> Result<SessionSummary, AgentError> {
+        self.locate(name).and_then(|(updated, id)| self.summary(id, updated))
+    }
+
+    /// The one log whose id starts or ends with `name`.
+    pub(crate) fn locate(&self, name: &str) -> Result<(Timestamp, SessionId), AgentError> {
         let mut logs = self.logs()?;
         logs.retain(|(_, id)| {
             let id = id.to_string();
@@ -99,7 +103,7 @@ impl Store {
         });
         match logs[..] {
             [] => Err(AgentError::UnknownSession(name.into())),
-            [(updated, id)] => self.summary(id, updated),
+            [log] => Ok(log),
             _ => Err(AgentError::Invalid(format!(
                 "{} sessions match `{name}`. Give more of the id.",
                 logs.len()
@@ -107,7 +111,11 @@ impl Store {
         }
     }
 
-    fn summary(&self, id: SessionId, updated: Timestamp) -> Result<SessionSummary, AgentError> {
+    pub(crate) fn summary(
+        &self,
+        id: SessionId,
+        updated: Timestamp,
+    ) -> Result<SessionSummary, AgentError> {
         let (header, title) = log::peek(&self.path(id))?;
         Ok(SessionSummary { id, cwd: header.cwd, title, updated })
     }
@@ -142,9 +150,8 @@ impl Store {
         wanted: impl Fn(&SessionSummary) -> bool,
     ) -> Result<SessionPage, AgentError> {
         let before = cursor.map(parse_cursor).transpose()?;
-        let mut logs = self.logs()?;
-        logs.sort_unstable_by(|a, b| b.cmp(a));
-        let mut found = logs
+        let mut found = self
+            .logs()?
             .into_iter()
             .filter(|log| before.is_none_or(|before| *log < before))
             .filter_map(|(updated, id)| self.summary(id, updated).ok())
@@ -155,7 +162,8 @@ impl Store {
         Ok(SessionPage { sessions, next_cursor })
     }
 
-    fn logs(&self) -> Result<Vec<(Timestamp, SessionId)>, AgentError> {
+    /// Newest first.
+    pub(crate) fn logs(&self) -> Result<Vec<(Timestamp, SessionId)>, AgentError> {
         let entries = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(storage(&self.folder))?,
@@ -165,7 +173,9 @@ impl Store {
             let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?.parse().ok()?;
             Some((entry.metadata().ok()?.modified().ok()?.try_into().ok()?, id))
         });
-        Ok(logs.collect())
+        let mut logs: Vec<(Timestamp, SessionId)> = logs.collect();
+        logs.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(logs)
     }
 }
 

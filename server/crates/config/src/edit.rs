@@ -59,7 +59,7 @@ impl Edit {
         Ok(true)
     }
 
-    fn applied_to(&self, mut document: DocumentMut) -> String {
+    pub(crate) fn applied_to(&self, mut document: DocumentMut) -> String {
         // In a file of comments alone they count as its end, and would follow what is added.
         let mut heading = String::new();
         if document.is_empty() {

@@ -14,6 +14,10 @@ pub enum ConfigError {
     Unwritable { path: PathBuf, cause: io::Error },
     #[error("{}:{line}: {problem}. Correct that line and try again.", path.display())]
     Invalid { path: PathBuf, line: usize, problem: String },
+    #[error("Nothing was changed: {0}.")]
+    Refused(String),
+    #[error("`{0}` is not a setting. `cowrite config list --all` shows those that have a value.")]
+    UnknownKey(String),
     #[error("{variable}: {problem}. Correct or unset that environment variable.")]
     Environment { variable: &'static str, problem: String },
 }

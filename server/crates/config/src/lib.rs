@@ -3,6 +3,7 @@
 //! Loading only reads: it creates no file or folder. Each section of the settings file
 //! has a module of its own, and `project` says what a project's file may do with each.
 
+mod assign;
 mod commands;
 mod dirs;
 mod document;
@@ -18,6 +19,7 @@ mod lsp;
 mod mcp;
 mod mode;
 mod network;
+mod origins;
 mod plugins;
 mod project;
 mod providers;
@@ -32,6 +34,7 @@ mod tools;
 mod trust;
 mod web;
 
+pub use assign::SettingKey;
 pub use commands::CommandSettings;
 pub use cowrite_secrets::redact;
 pub use dirs::Dirs;
@@ -42,11 +45,12 @@ pub use error::ConfigError;
 pub use grants::{GrantsError, GrantsFile, SavedGrant};
 pub use graph::GraphSettings;
 pub use hooks::{Hook, HookPoint, Hooks};
-pub use listing::listing;
+pub use listing::{HIDDEN, is_under, listing};
 pub use lsp::LspSettings;
 pub use mcp::{OauthSettings, ServerSettings, ServerSource, Transport};
 pub use mode::{Mode, UnknownMode};
 pub use network::{LocalSettings, RetrySettings, SignInSettings};
+pub use origins::{Force, Origin, Setting, origins};
 pub use plugins::Plugin;
 pub use providers::{
     DialectName, EFFORT_SCALE, ModelSettings, PriceSettings, ProviderSettings, split_model_id,

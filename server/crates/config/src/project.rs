@@ -20,7 +20,7 @@ pub(crate) fn apply(
     dirs: &Dirs,
     root: &Path,
 ) -> Result<Proposal, ConfigError> {
-    let path = root.join(".cowrite").join("config.toml");
+    let path = Settings::project_file(root);
     // With COWRITE_HOME=~/.cowrite and home as the project, the two files are one.
     let layer = if path == settings.user_file { None } else { Layer::read(&path)? };
     let mut effects = Effects::default();
@@ -44,6 +44,24 @@ pub(crate) fn apply(
         file: TrustFile::of(dirs, root),
         digest: trust::digest([layer.as_ref().map(Layer::text), mcp.as_deref()]),
     })
+}
+
+/// What a part of a project's file would do to the user's settings.
+pub(crate) enum Bearing {
+    Restricts,
+    NeedsTrust,
+    Nothing,
+}
+
+pub(crate) fn bearing(user: &Settings, part: &Layer) -> Bearing {
+    let (mut settings, mut effects) = (user.clone(), Effects::default());
+    let Ok(waiting) = restrict(&mut settings, part) else { return Bearing::Nothing };
+    settings.warnings.clone_from(&user.warnings);
+    if settings != *user {
+        return Bearing::Restricts;
+    }
+    widen(&mut settings, waiting, part, &mut effects);
+    if effects.0.is_empty() { Bearing::Nothing } else { Bearing::NeedsTrust }
 }
 
 /// Applies what restricts and warns of what is the user's alone. Gives what waits for trust.

@@ -94,12 +94,16 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn project_file(project_root: &Path) -> PathBuf {
+        project_root.join(".cowrite").join("config.toml")
+    }
+
     /// What a project's files would do, trusted or not. Here a broken file is an error.
     pub fn proposal(dirs: &Dirs, project_root: &Path) -> Result<Proposal, ConfigError> {
         project::apply(&mut Self::of_user(dirs)?, dirs, project_root)
     }
 
-    fn of_user(dirs: &Dirs) -> Result<Self, ConfigError> {
+    pub(crate) fn of_user(dirs: &Dirs) -> Result<Self, ConfigError> {
         let user_file = dirs.config_file();
         let settings = Layer::read(&user_file)?.map(|layer| layer.settings()).transpose()?;
         let mut settings =

@@ -11,6 +11,11 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
     text.replace("\r\n", "\n").chars().map(|one| stand_in(one).unwrap_or(one)).collect()
 }
 
+/// As [`harmless`], for a name or a cell, which must not be able to start a line of its own.
+pub fn harmless_line(text: &str) -> String {
+    harmless(text).replace('\n', "␊").replace('\t', " ")
+}
+
 fn stand_in(character: char) -> Option<char> {
     const CONTROL_PICTURES: u32 = 0x2400;
     match character {

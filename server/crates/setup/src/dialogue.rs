@@ -4,15 +4,16 @@
 
 use cowrite_auth::terminal;
 use cowrite_config::redact;
+use cowrite_secrets::harmless;
 
 use crate::SetupError;
 
 const MOST_SHOWN: usize = 12;
 const WIDTH: usize = 78;
 
-/// Servers choose their models' names and their errors, so control characters are dropped.
+/// Servers choose their models' names and their errors, so control characters are made visible.
 pub(crate) fn printable(text: &str) -> String {
-    redact::text(text).chars().filter(|&it| matches!(it, '\n' | '\t') || !it.is_control()).collect()
+    harmless(&redact::text(text)).into_owned()
 }
 
 pub(crate) fn say(text: &str) {

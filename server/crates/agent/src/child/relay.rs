@@ -83,7 +83,7 @@ impl Host for Relay {
     fn show(&self, event: &Event) {
         let (mut state, recorder) = (self.state(), &self.parent.recorder);
         match event {
-            Event::Usage { model, tokens, cost, .. } | Event::Spent { model, tokens, cost } => {
+            Event::Usage { model, tokens, cost, .. } | Event::Spent { model, tokens, cost, .. } => {
                 self.parent.spend(model.clone(), *tokens, *cost);
             }
             _ if state.is_detached => {}

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use cowrite_config::{Dirs, Edit};
+use cowrite_config::{Dirs, Edit, Settings, is_under};
 use serde_json::Value;
 
 use super::{Command, CommandInfo};
@@ -42,14 +42,10 @@ async fn config(shared: &Shared, argument: &str) -> Result<String, AgentError> {
     tokio::task::spawn_blocking(work).await.map_err(|_| AgentError::Panicked)
 }
 
-fn is_under(key: &str, section: &str) -> bool {
-    key.strip_prefix(section).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
 fn show(dirs: &Dirs, root: &Path, section: &str) -> String {
     let files = [
         ("Your settings", dirs.config_file()),
-        ("The project's, which only restrict until trusted", root.join(".cowrite/config.toml")),
+        ("The project's, which only restrict until trusted", Settings::project_file(root)),
     ];
     let describe = |(whose, path): (&str, std::path::PathBuf)| {
         let body = match cowrite_config::listing(&path) {

@@ -113,7 +113,8 @@ impl Shared {
 
     /// Counts a request that is no part of this session's conversation.
     pub(crate) fn spend(&self, model: String, tokens: Usage, cost: Option<f64>) {
-        self.recorder.record(&Entry::Event(Event::Spent { model, tokens, cost }));
+        let at = Some(jiff::Timestamp::now());
+        self.recorder.record(&Entry::Event(Event::Spent { model, tokens, cost, at }));
     }
 
     pub(crate) fn rights(&self) -> MutexGuard<'_, Rights> {

@@ -1,0 +1,132 @@
+//! `cowrite sessions`
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use cowrite_tests::acp::Profile;
+use cowrite_tests::model::Reply;
+use cowrite_tests::{World, assert_contains};
+use serde_json::{Value, json};
+
+fn log(world: &World, id: &str) -> PathBuf {
+    world.cowrite_home().join(format!("sessions/{id}.jsonl"))
+}
+
+fn age(world: &World, id: &str, days: u64) {
+    let file = File::options().write(true).open(log(world, id)).expect("the log exists");
+    file.set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).expect("it is ours");
+}
+
+/// Stores a session that was last used `days` ago, whose id ends in that number.
+fn store(world: &World, folder: &str, title: &str, days: u64) -> String {
+    let id = format!("01900000-0000-7000-8000-{days:012}");
+    let lines = [
+        json!({"format": 1, "cwd": world.path(folder), "created": "2025-01-01T00:00:00Z"}),
+        json!({"event": {"title": title}}),
+        json!({"event": {"prompt": {"message": 1, "blocks": [{"text": title}]}}}),
+        json!({"event": {"text": {"message": 2, "text": "İ saw the Fla"}}}),
+        json!({"event": {"text": {"message": 2, "text": format!("ky\ntest {days}.")}}}),
+    ];
+    world.write(log(world, &id), lines.map(|line| format!("{line}\n")).concat());
+    age(world, &id, days);
+    id
+}
+
+fn listed(world: &World, arguments: &str, field: &str) -> Vec<Value> {
+    let arguments: Vec<_> = ["sessions"].into_iter().chain(arguments.split(' ')).collect();
+    let output = world.json_of(&arguments, "SessionsOutput");
+    output["sessions"].as_array().expect("a list").iter().map(|it| it[field].clone()).collect()
+}
+
+#[test]
+fn a_session_from_an_editor_is_listed_shown_and_exported_while_it_is_open() {
+    let world = World::new();
+    let editor = world.editor(Profile::Plain);
+    editor.new_session();
+    let session = editor.new_session();
+    session.set("mode", "accept-edits");
+    world.model.script([
+        Reply::call("write_file", json!({"path": "a.txt", "content": "apple\n"})),
+        Reply::text("Written."),
+    ]);
+    session.prompt("Write it");
+
+    assert_eq!(listed(&world, "list", "id"), [session.id.as_str()]);
+    let list = world.stdout_of(&["sessions", "list"]);
+    let short = list.lines().nth(1).unwrap().split(' ').next().unwrap();
+    let shown = world.stdout_of(&["sessions", "show", short]);
+    assert_contains!(shown, "\n> Write it\n\n• ");
+    assert_contains!(shown, "a.txt\n\nWritten.\n");
+    let items = &world.json_of(&["sessions", "show", short], "TranscriptOutput")["items"];
+    assert_eq!(items[2], json!({"type": "reply", "text": "Written."}));
+
+    let markdown = world.stdout_of(&["sessions", "export", short]);
+    assert_contains!(markdown, "+apple");
+    let to_file = ["sessions", "export", short, "--output", "notes.md"];
+    world.stdout_of(&to_file);
+    assert_eq!(world.read("notes.md"), markdown);
+    world.write("notes.md", "mine");
+    assert_contains!(world.failure_of(&to_file, 2), "left alone");
+    assert_eq!(world.read("notes.md"), "mine");
+}
+
+#[test]
+fn lists_and_searches_keep_to_the_project_and_survive_a_damaged_log() {
+    let world = World::new().with_files([("../other/a", "")]);
+    store(&world, ".", "Older", 3);
+    store(&world, ".", "Newer \x1b[2J", 2);
+    store(&world, "../other", "Elsewhere", 1);
+    world.write(log(&world, "01900000-0000-7000-8000-00000000dead"), "junk\n");
+
+    assert_eq!(listed(&world, "list", "title"), ["Newer \x1b[2J", "Older"]);
+    assert_eq!(listed(&world, "list --all -n 1", "title"), ["Elsewhere"]);
+    assert_eq!(listed(&world, "search flaky TEST 3", "excerpt"), ["İ saw the Flaky test 3."]);
+    assert!(listed(&world, "search elsewhere", "title").is_empty());
+    assert_eq!(listed(&world, "search elsewhere --all", "title"), ["Elsewhere"]);
+    for arguments in [["list", "--all"], ["search", "newer"], ["show", "00000002"]] {
+        let text = world.stdout_of(&["sessions", arguments[0], arguments[1]]);
+        assert!(text.contains("Newer ␛[2J") && !text.contains('\x1b'), "{text:?}");
+    }
+    let warnings = || world.json_of(&["sessions", "list"], "SessionsOutput")["warnings"].clone();
+    assert_contains!(warnings().to_string(), "dead.jsonl");
+    world.stdout_of(&["sessions", "delete", "0000dead"]);
+    assert_eq!(warnings(), json!([]));
+}
+
+#[test]
+fn delete_takes_all_that_is_named_or_nothing() {
+    let world = World::new();
+    let (kept, doomed) = (store(&world, ".", "Kept", 1), store(&world, ".", "Doomed", 2));
+    let editor = world.editor(Profile::Plain);
+    let open = editor.new_session();
+    for (name, code, reason) in [
+        ("1", 2, "at least 8"),
+        ("ffffffff", 2, "sessions list --all"),
+        ("01900000", 2, "2 sessions match"),
+        (open.id.as_str(), 1, "is open"),
+    ] {
+        assert_contains!(world.failure_of(&["sessions", "delete", &doomed, name], code), reason);
+        assert!(log(&world, &doomed).exists());
+    }
+    world.stdout_of(&["sessions", "delete", &doomed]);
+    assert_eq!(listed(&world, "list", "id"), [kept.as_str()]);
+}
+
+#[test]
+fn prune_spares_what_is_recent_open_or_of_another_project() {
+    let world = World::new().with_files([("../other/a", "")]);
+    store(&world, ".", "Recent", 29);
+    store(&world, ".", "Old", 31);
+    store(&world, "../other", "Elsewhere", 32);
+    let editor = world.editor(Profile::Plain);
+    let open = editor.new_session();
+    age(&world, &open.id, 40);
+
+    assert_contains!(world.failure_of(&["sessions", "prune"], 2), "--older-than");
+    assert_eq!(listed(&world, "prune --older-than 30 --dry-run", "title"), ["Old"]);
+    assert_eq!(listed(&world, "prune --older-than 30", "title"), ["Old"]);
+    assert_eq!(listed(&world, "list --all", "title"), ["Recent", "Elsewhere"]);
+    assert_eq!(listed(&world, "prune --older-than 30 --all", "title"), ["Elsewhere"]);
+    assert!(log(&world, &open.id).exists());
+}
