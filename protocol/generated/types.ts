@@ -182,6 +182,99 @@ export type Range = { start: Position, end: Position, };
 export type Position = { line: number, character: number, };
 
 /**
+ * Of `sessions list`, `search` and `prune`.
+ */
+export type SessionsOutput = { version: number, 
+/**
+ * Newest first.
+ */
+sessions: Array<StoredSession>, 
+/**
+ * What was left out, and why.
+ */
+warnings: Array<string>, };
+
+export type StoredSession = { id: string, 
+/**
+ * Null until the first prompt.
+ */
+title: string | null, cwd: string, updated: string, 
+/**
+ * Of a search: the text around the first match. Otherwise null.
+ */
+excerpt: string | null, };
+
+/**
+ * Of `sessions show`.
+ */
+export type TranscriptOutput = { version: number, session: StoredSession, items: Array<TranscriptItem>, };
+
+export type TranscriptItem = { "type": "prompt", text: string, } | { "type": "reply", text: string, } | { "type": "call", title: string, failed: boolean, };
+
+/**
+ * Of `stats`.
+ */
+export type StatsOutput = { version: number, 
+/**
+ * The first day that is counted.
+ */
+since: string, total: StatsTotals, 
+/**
+ * Oldest first, and only those with requests.
+ */
+days: Array<StatsRow>, 
+/**
+ * Most tokens first.
+ */
+models: Array<StatsRow>, 
+/**
+ * Most tokens first.
+ */
+projects: Array<StatsRow>, 
+/**
+ * What was left out, and why.
+ */
+warnings: Array<string>, };
+
+export type StatsRow = { 
+/**
+ * The day, the model or the project's folder.
+ */
+name: string, requests: number, input: number, cache_read: number, cache_write: number, output: number, cost_usd: number, 
+/**
+ * Those that `cost_usd` lacks, because their model's price was unknown.
+ */
+unpriced_requests: number, };
+
+/**
+ * The four counts of tokens do not overlap.
+ */
+export type StatsTotals = { requests: number, input: number, cache_read: number, cache_write: number, output: number, cost_usd: number, 
+/**
+ * Those that `cost_usd` lacks, because their model's price was unknown.
+ */
+unpriced_requests: number, };
+
+/**
+ * Of `config list` and `config get`.
+ */
+export type ConfigOutput = { version: number, settings: Array<ConfigValue>, warnings: Array<string>, };
+
+export type ConfigValue = { key: string, 
+/**
+ * Null if it may hold a secret.
+ */
+value: unknown, source: ConfigSource, 
+/**
+ * The file or the variable. Null for a default.
+ */
+place: string | null, state: ConfigState, };
+
+export type ConfigSource = "default" | "user" | "project" | "environment";
+
+export type ConfigState = "in_force" | "overridden" | "untrusted" | "ignored";
+
+/**
  * The one JSON document that a `cowrite graph` command prints.
  */
 export type GraphOutput = { version: number, 
