@@ -77,6 +77,22 @@ fn an_approval_shows_the_diff_rings_and_takes_an_answer() {
 }
 
 #[test]
+fn a_mention_stays_in_its_sentence_and_an_edit_gives_no_advice_on_editors() {
+    let world = World::new().with_files([("a.txt", "one\n")]);
+    let edit = json!({"path": "a.txt", "old_text": "one", "new_text": "two"});
+    let read = Reply::call("read_file", json!({"path": "a.txt"}));
+    world.model.script([read, Reply::call("edit_file", edit), Reply::text("Done.")]);
+    let mut terminal = open(&world, &["--mode", "accept-edits"]);
+
+    terminal.press("Mend @a.txt:1-1 now\r");
+
+    assert_contains!(
+        at_rest(&mut terminal, "Done."),
+        "› Mend @a.txt:1-1 now\n\n✓ Read a.txt\n✓ Edit a.txt\n  a.txt\n  1 - one\n  1 + two\n\nDone."
+    );
+}
+
+#[test]
 fn typing_never_answers_an_approval() {
     let (world, gate) = (World::new(), Gate::new());
     let mut terminal = go(&world, [write("text\n").hold(&gate), Reply::text("Fine.")]);
@@ -119,7 +135,7 @@ fn foreign_escape_sequences_are_shown_and_not_obeyed() {
     let screen = terminal.wait_for(LISTENING);
 
     assert_contains!(screen, "Look ␛[8mhere");
-    assert_contains!(screen, "$ touch x ␛[2K␍ls ␛]0;title␇");
+    assert_contains!(screen, "? Run this command\n  $ touch x ␛[2K␍ls ␛]0;title␇");
     assert!(!terminal.raw_output().contains("\x1b]0;"));
 }
 

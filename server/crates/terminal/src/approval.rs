@@ -98,7 +98,7 @@ impl Approval {
         }
         for (index, Reply { letter, label, .. }) in replies.iter().enumerate() {
             let (mark, style) = match (self.selected == Some(index), is_listening) {
-                (true, _) => ("▸", theme.selected),
+                (true, _) => ("›", theme.selected),
                 (_, true) => (" ", theme.text),
                 _ => (" ", theme.dim),
             };

@@ -16,6 +16,7 @@ const TAIL_BYTES: usize = 2000;
 
 pub(crate) struct Call {
     pub(crate) id: CallId,
+    pub(crate) tool: String,
     pub(crate) summary: CallSummary,
     pub(crate) status: CallStatus,
     pub(crate) content: Vec<CallContent>,

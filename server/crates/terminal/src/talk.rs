@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cowrite_agent::{
@@ -20,6 +21,7 @@ use crate::theme::Theme;
 use crate::transcript::Transcript;
 use crate::{Start, composer, tty, wrap};
 
+const FIRST_STEPS: &str = "/ for commands, @ for files, ! for the shell, /keys for the rest";
 /// After a turn this long, the user is probably looking elsewhere.
 const LONG_TURN: Duration = Duration::from_secs(10);
 
@@ -57,13 +59,14 @@ impl Talk {
         let name = concat!("Cowrite ", env!("CARGO_PKG_VERSION"));
         let title = vec![
             Span::styled(name, theme.heading),
-            Span::styled(
-                format!(" in {}", wrap::clip(&start.cwd.to_string_lossy(), u16::MAX)),
-                theme.dim,
-            ),
+            Span::styled(format!(" in {}", start.cwd.display()), theme.dim),
         ];
         let mut transcript = Transcript::new(theme, width, start.cwd.clone());
-        transcript.print(wrap::line(Line::from(title), width));
+        let mut lines = wrap::line(Line::from(title), width);
+        if !tty::is_dumb() {
+            lines.extend(wrap::plain(FIRST_STEPS, transcript.theme.dim, width));
+        }
+        transcript.print(lines);
         Self {
             start,
             transcript,
@@ -93,8 +96,7 @@ impl Talk {
         let (outbox, link) = (Outbox(outbox), self.start.link.clone());
         let host = ChatHost { outbox: outbox.clone(), link, draws_forms: !tty::is_dumb() };
         let folders = Folders { cwd: self.start.cwd.clone(), extra_roots: Vec::new() };
-        let (id, session) =
-            self.start.agent.start(opening, folders, std::sync::Arc::new(host), true).await?;
+        let (id, session) = self.start.agent.start(opening, folders, Arc::new(host), true).await?;
         for choice in mem::take(&mut self.start.choices) {
             session.choose(choice)?;
         }
@@ -102,7 +104,7 @@ impl Talk {
         self.transcript.forget();
         (self.inbox, self.outbox, self.meter) = (inbox, outbox.clone(), Meter::default());
         (self.has_prompts, self.outputs) = (false, Vec::new());
-        // A session that has had no prompt yet has nothing to ask.
+        // The history. Nothing asks a question before the first prompt.
         while let Ok(message) = self.inbox.try_recv() {
             self.receive(message);
         }

@@ -76,10 +76,17 @@ impl Transcript {
                 self.end_speech();
                 self.thought.push_str(&text);
             }
-            Event::CallStarted { id, summary, .. } => {
+            Event::CallStarted { id, tool, summary, .. } => {
                 self.pause();
                 let (content, shown) = (Vec::new(), Vec::new());
-                self.calls.push(Call { id, summary, status: CallStatus::Running, content, shown });
+                self.calls.push(Call {
+                    id,
+                    tool,
+                    summary,
+                    status: CallStatus::Running,
+                    content,
+                    shown,
+                });
             }
             Event::CallUpdated { id, status, content } => self.update(id, status, content),
             Event::Tasks(tasks) => self.set_tasks(tasks),
@@ -87,21 +94,24 @@ impl Transcript {
         }
     }
 
+    /// A mention stands where it was typed, and what else came along is listed below.
     fn prompt(&mut self, blocks: &[PromptBlock]) {
-        let (pen, mut lines) = (self.pen(), Vec::new());
+        let (pen, style) = (self.pen(), self.theme.prompt);
+        let (mut words, mut extras) = (String::new(), Vec::new());
         for block in blocks {
             match block {
-                PromptBlock::Text(text) => {
-                    let mark = Span::styled("›", self.theme.prompt);
-                    lines.extend(pen.marked(mark, text.trim_end(), self.theme.prompt));
+                PromptBlock::Text(text) => words.push_str(text),
+                PromptBlock::Link { uri, name } => {
+                    let lines = uri.split_once("#L").map(|(_, lines)| format!(":{lines}"));
+                    words.push_str(&format!("@{name}{}", lines.unwrap_or_default()));
                 }
-                PromptBlock::Image { .. } => lines.push(pen.aside("+ an image")),
-                PromptBlock::Attachment { uri: name, .. } | PromptBlock::Link { name, .. } => {
-                    lines.push(pen.aside(&format!("+ {name}")));
-                }
+                PromptBlock::Image { .. } => extras.push(pen.aside("+ an image")),
+                PromptBlock::Attachment { uri, .. } => extras.push(pen.aside(&format!("+ {uri}"))),
             }
         }
-        self.print(lines);
+        self.print(
+            [pen.marked(Span::styled("›", style), words.trim_end(), style), extras].concat(),
+        );
     }
 
     /// Says whether the text begins a message.
@@ -146,6 +156,10 @@ impl Transcript {
     }
 
     fn end_call(&mut self, call: Call) {
+        // The plan itself says what this call did.
+        if call.tool == "tasks" && call.status == CallStatus::Completed {
+            return;
+        }
         self.pause();
         let (lines, is_folded) = call.ended(self.pen());
         self.list(lines);
@@ -192,7 +206,10 @@ impl Transcript {
     pub(crate) fn propose(&mut self, request: &PermissionRequest) -> usize {
         let pen = self.pen();
         let mark = Span::styled("?", self.theme.warning);
-        let mut lines = pen.marked(mark, &request.summary.title, self.theme.heading);
+        let title = &request.summary.title;
+        let is_command = request.content.contains(&CallContent::Command(title.clone()));
+        let title = if is_command { "Run this command" } else { title };
+        let mut lines = pen.marked(mark, title, self.theme.heading);
         lines.extend(request.content.iter().flat_map(|content| pen.content(content)));
         if let Some(call) = self.calls.iter_mut().find(|call| call.id == request.call) {
             call.shown.clone_from(&request.content);

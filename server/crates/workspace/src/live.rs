@@ -207,7 +207,7 @@ impl Workspace {
         let can_write = self.editor.as_ref().is_some_and(|editor| editor.can_write());
         let fallback = match linked {
             Lookup::Ambiguous => Route::Ambiguous,
-            Lookup::NoEditor if !can_write => Route::DiskUnlinked,
+            Lookup::NoEditor if !can_write && self.link.expects_editor() => Route::DiskUnlinked,
             _ => Route::Disk,
         };
         // An editor's read cannot tell a missing file from an empty or a deleted one.

@@ -42,6 +42,9 @@ impl Chat {
     }
 
     pub(super) fn paste(&mut self, text: &str) {
+        if let Some((picker, _)) = &mut self.picker {
+            return picker.paste(text);
+        }
         let is_listening = self.questions.is_listening();
         match &mut self.questions.open {
             Some(Question::Form(form, _)) if is_listening => form.paste(text),

@@ -14,15 +14,14 @@ const SHELL_LINES: usize = 8;
 impl Chat {
     pub(super) fn view(&self) -> View {
         let View { lines: focus, cursor } = self.focus();
-        let mut lines = self.talk.transcript.live();
+        let mut lines = Vec::new();
         // An approval keeps all the room there is for what it is about.
         if self.questions.is_empty() {
+            lines = self.talk.transcript.live();
             for block in [self.talk.transcript.plan(PLAN_LINES), self.activity()] {
                 lines.extend((!block.is_empty()).then(Line::default));
                 lines.extend(block);
             }
-        } else {
-            lines.clear();
         }
         lines.push(Line::default());
         let top = u16::try_from(lines.len()).unwrap_or(u16::MAX);

@@ -106,6 +106,11 @@ impl Link {
         Self { folder, client_name, ancestors: OnceCell::new(), peers: Mutex::default() }
     }
 
+    /// False in a terminal, where nobody expects an editor to be linked.
+    pub(crate) fn expects_editor(&self) -> bool {
+        self.client_name.is_some()
+    }
+
     /// Every buffer under these real paths that differs from the disk, or has no file.
     pub async fn unsaved(&self, roots: &[PathBuf]) -> Buffers {
         let answers = self.ask(roots).await;
