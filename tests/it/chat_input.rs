@@ -197,7 +197,7 @@ fn a_picker_is_narrowed_by_typing() {
 
     terminal.press("/model\r");
     terminal.wait_for("(current)");
-    terminal.press("zzz");
+    terminal.paste("zzz");
     terminal.wait_for("No match");
     terminal.press(&format!("\r{CTRL_U}claude/large\r"));
     terminal.wait_until(|screen| screen.contains("large") && !screen.contains("Type to filter"));

@@ -16,7 +16,7 @@ use url::Url;
 /// Encoded, this is the 5 MB that the strictest provider takes.
 const MAX_IMAGE_BYTES: usize = 3_750_000;
 const IMAGE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "gif", "webp"];
-const PUNCTUATION: [char; 7] = ['.', ',', ';', ':', '!', '?', ')'];
+const PUNCTUATION: [char; 9] = ['.', ',', ';', ':', '!', '?', ')', '"', '\''];
 
 pub(crate) fn blocks(text: &str, cwd: &Path) -> Result<Vec<PromptBlock>, String> {
     let (mut blocks, mut images, mut seen) = (Vec::new(), Vec::new(), Vec::new());
@@ -148,6 +148,6 @@ mod tests {
     fn words_lose_their_quotes_escapes_and_punctuation() {
         let text = r#"(@a.py), @"b c" 'd e.png' f\ \(1\).png "see @g" ... @ @"" é"#;
         let names: Vec<_> = words(text).map(|word| word.name).collect();
-        assert_eq!(names, ["a.py", "b c", "d e.png", "f (1).png", "\"see", "g\"", "", "", "", "é"]);
+        assert_eq!(names, ["a.py", "b c", "d e.png", "f (1).png", "\"see", "g", "", "", "", "é"]);
     }
 }

@@ -50,12 +50,21 @@ impl Picker {
             chord => {
                 let before = self.query.text().to_owned();
                 if !self.list.key(chord) && self.query.key(chord) && self.query.text() != before {
-                    let found = best_matches(self.query.text(), &self.texts).into_iter();
-                    self.list = List::new(found.map(|at| self.items[at].clone()).collect(), None);
+                    self.narrow();
                 }
                 Outcome::Open
             }
         }
+    }
+
+    pub(crate) fn paste(&mut self, text: &str) {
+        self.query.insert(text.trim());
+        self.narrow();
+    }
+
+    fn narrow(&mut self) {
+        let found = best_matches(self.query.text(), &self.texts).into_iter();
+        self.list = List::new(found.map(|at| self.items[at].clone()).collect(), None);
     }
 
     pub(crate) fn view(&self, width: u16, height: u16, theme: &Theme) -> View {
