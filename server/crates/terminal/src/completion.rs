@@ -120,8 +120,10 @@ fn commands(commands: &[CommandInfo<String>], query: &str) -> Vec<Item> {
     found.sort_by_key(|command| !command.name.starts_with(query));
     let item = |CommandInfo { name, description, hint }: &CommandInfo<String>| Item {
         value: format!("/{name}"),
-        label: hint.as_ref().map_or_else(|| format!("/{name}"), |hint| format!("/{name} {hint}")),
-        detail: description.clone(),
+        label: format!("/{name}"),
+        detail: hint
+            .as_ref()
+            .map_or_else(|| description.clone(), |hint| format!("{description} ({hint})")),
     };
     found.into_iter().map(item).collect()
 }
