@@ -6,13 +6,14 @@
 mod blocks;
 mod table;
 
+use cowrite_secrets::harmless;
 use ratatui::text::Line;
 
 use self::blocks::{Block, parse};
 use crate::theme::Theme;
 
 pub(crate) fn render(text: &str, width: u16, theme: &Theme) -> Vec<Line<'static>> {
-    draw(parse(text, false, theme).blocks, width, theme)
+    draw(parse(&harmless(text), false, theme).blocks, width, theme)
 }
 
 #[derive(Default)]
@@ -38,8 +39,11 @@ impl Stream {
         if !std::mem::take(&mut self.has_new_line) {
             return Vec::new();
         }
-        let whole_lines = &self.text[..self.text.rfind('\n').map_or(0, |end| end + 1)];
-        let parsed = parse(whole_lines, self.is_continued, theme);
+        // Not in `push`, where a piece may end in the middle of a CRLF.
+        let end = self.text.rfind('\n').map_or(0, |end| end + 1);
+        let whole_lines = harmless(&self.text[..end]).into_owned();
+        self.text.replace_range(..end, &whole_lines);
+        let parsed = parse(&whole_lines, self.is_continued, theme);
         let ends_in_gap = whole_lines.lines().next_back().is_some_and(|line| line.is_empty());
         let is_last_open = parsed.blocks.last().is_some_and(|last| !last.is_whole(ends_in_gap));
         let settled = (parsed.blocks.len() - usize::from(is_last_open)).max(self.given);
@@ -57,7 +61,7 @@ impl Stream {
 
     /// The rest, as it looks so far.
     pub(crate) fn pending(&self, width: u16, theme: &Theme) -> Vec<Line<'static>> {
-        let blocks = parse(&self.text, self.is_continued, theme).blocks;
+        let blocks = parse(&harmless(&self.text), self.is_continued, theme).blocks;
         draw(blocks.into_iter().skip(self.given), width, theme)
     }
 
@@ -95,8 +99,8 @@ mod tests {
         "|---|--:|\n",
         "---\n",
         "<div>\n",
-        "[note]: somewhere\n",
-        "a\tb &#27; \x07\r\n",
+        "\n[note]: somewhere\n",
+        "a\tb &#27; \x07\r# c\r\n",
     ];
 
     fn rows(text: &str, width: u16) -> Vec<String> {

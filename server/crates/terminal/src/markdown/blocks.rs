@@ -67,7 +67,7 @@ pub(super) struct Start {
     pub block: usize,
 }
 
-/// `is_continued` puts a gap before the first block too.
+/// The text has no carriage returns. `is_continued` puts a gap before the first block too.
 pub(super) fn parse(text: &str, is_continued: bool, theme: &Theme) -> Parsed {
     let mut reader = Reader {
         text,
@@ -89,13 +89,21 @@ pub(super) fn parse(text: &str, is_continued: bool, theme: &Theme) -> Parsed {
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         if depth == 0 {
             let offset = line_start(text, range.start);
+            let block = reader.parsed.blocks.len();
             reader.definitions(read..offset);
-            reader.parsed.last_element = Start { offset, block: reader.parsed.blocks.len() };
+            // What follows a definition may read otherwise without it.
+            if reader.parsed.blocks.len() == block {
+                reader.parsed.last_element = Start { offset, block };
+            }
             reader.leave_gap();
             read = range.end;
         }
         depth += i32::from(matches!(event, Event::Start(_)));
         depth -= i32::from(matches!(event, Event::End(_)));
+        // A list's own range takes in the definitions after it.
+        if depth == 1 && event == Event::End(TagEnd::Item) {
+            read = range.end;
+        }
         reader.event(event, range.start);
     }
     reader.definitions(read..text.len());
