@@ -275,6 +275,152 @@ export type ConfigSource = "default" | "user" | "project" | "environment";
 export type ConfigState = "in_force" | "overridden" | "untrusted" | "ignored";
 
 /**
+ * The one document of `cowrite run --format json`.
+ */
+export type RunOutput = { version: number, 
+/**
+ * The model's last message, or what a slash command answered.
+ */
+answer: string, stop_reason: RunStop, exit_code: number, 
+/**
+ * Why `exit_code` is not 0.
+ */
+error: string | null, 
+/**
+ * Null if no session could be opened.
+ */
+session_id: string | null, 
+/**
+ * What the file tools changed, relative to the current folder where it lies inside.
+ */
+changed_files: Array<string>, denied: Array<RunDenial>, 
+/**
+ * Of this run, with its sub-agents and summaries.
+ */
+usage: RunUsage, 
+/**
+ * Null if no model that was used has a known price.
+ */
+cost_usd: number | null, };
+
+export type RunResult = { 
+/**
+ * The model's last message, or what a slash command answered.
+ */
+answer: string, stop_reason: RunStop, exit_code: number, 
+/**
+ * Why `exit_code` is not 0.
+ */
+error: string | null, 
+/**
+ * Null if no session could be opened.
+ */
+session_id: string | null, 
+/**
+ * What the file tools changed, relative to the current folder where it lies inside.
+ */
+changed_files: Array<string>, denied: Array<RunDenial>, 
+/**
+ * Of this run, with its sub-agents and summaries.
+ */
+usage: RunUsage, 
+/**
+ * Null if no model that was used has a known price.
+ */
+cost_usd: number | null, };
+
+export type RunStop = "done" | "denied" | "tool_failed" | "cancelled" | "step_limit" | "time_limit" | "cost_limit" | "output_limit" | "repeating" | "refusal" | "error";
+
+/**
+ * The four counts do not overlap.
+ */
+export type RunUsage = { input_tokens: number, cache_read_tokens: number, cache_write_tokens: number, output_tokens: number, };
+
+/**
+ * A call that would have asked. Either `mode` or `rule` would let it run.
+ */
+export type RunDenial = { tool: string, title: string, mode: string | null, 
+/**
+ * A line for the settings.
+ */
+rule: string | null, };
+
+/**
+ * One line of `cowrite run --format jsonl`. Later releases may add types.
+ */
+export type RunLine = { version: number, } & ({ "type": "session", session_id: string, model: string | null, mode: string, } | { "type": "text", message: number, text: string, } | { "type": "thought", message: number, text: string, } | { "type": "notice", text: string, } | { "type": "call_started", id: string, tool: string, title: string, arguments: unknown, } | { "type": "call_finished", id: string, ok: boolean, output: string, } | { "type": "denied" } & RunDenial | { "type": "tasks", tasks: Array<RunTask>, } | { "type": "usage", model: string, usage: RunUsage, cost_usd: number | null, } | { "type": "result" } & RunResult);
+
+export type RunEvent = { "type": "session", session_id: string, model: string | null, mode: string, } | { "type": "text", message: number, text: string, } | { "type": "thought", message: number, text: string, } | { "type": "notice", text: string, } | { "type": "call_started", id: string, tool: string, title: string, arguments: unknown, } | { "type": "call_finished", id: string, ok: boolean, output: string, } | { "type": "denied" } & RunDenial | { "type": "tasks", tasks: Array<RunTask>, } | { "type": "usage", model: string, usage: RunUsage, cost_usd: number | null, } | { "type": "result" } & RunResult;
+
+export type RunTask = { content: string, 
+/**
+ * `pending`, `in_progress` or `completed`.
+ */
+status: string, };
+
+/**
+ * The one document of `cowrite verify --json`.
+ */
+export type VerifyOutput = { version: number, passed: boolean, checks: Array<VerifyCheck>, };
+
+export type VerifyCheck = { 
+/**
+ * `build`, `lint` or `test`.
+ */
+kind: string, command: string, 
+/**
+ * Where it runs, as an absolute path.
+ */
+folder: string, verdict: VerifyVerdict, 
+/**
+ * Null if it was skipped, or died of a signal.
+ */
+exit_code: number | null, };
+
+export type VerifyVerdict = "passed" | "failed" | "skipped";
+
+/**
+ * The one document of `cowrite review --json`.
+ */
+export type ReviewOutput = { version: number, 
+/**
+ * The review came to an end, and no finding reaches `--fail-on`.
+ */
+passed: boolean, findings: Array<ReviewFinding>, 
+/**
+ * The model's last message, or what a slash command answered.
+ */
+answer: string, stop_reason: RunStop, exit_code: number, 
+/**
+ * Why `exit_code` is not 0.
+ */
+error: string | null, 
+/**
+ * Null if no session could be opened.
+ */
+session_id: string | null, 
+/**
+ * What the file tools changed, relative to the current folder where it lies inside.
+ */
+changed_files: Array<string>, denied: Array<RunDenial>, 
+/**
+ * Of this run, with its sub-agents and summaries.
+ */
+usage: RunUsage, 
+/**
+ * Null if no model that was used has a known price.
+ */
+cost_usd: number | null, };
+
+export type ReviewFinding = { 
+/**
+ * As the model gave it.
+ */
+path: string, line: number, severity: ReviewSeverity, message: string, };
+
+export type ReviewSeverity = "low" | "medium" | "high";
+
+/**
  * The one JSON document that a `cowrite graph` command prints.
  */
 export type GraphOutput = { version: number, 

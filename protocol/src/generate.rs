@@ -7,7 +7,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::json;
 use ts_rs::TS;
 
-use crate::{acp, graph, link, lsp, records};
+use crate::{acp, graph, link, lsp, records, run};
 
 #[derive(Default)]
 struct Generated {
@@ -60,6 +60,20 @@ fn generated_files_are_current() {
     all.add::<records::ConfigValue>();
     all.add::<records::ConfigSource>();
     all.add::<records::ConfigState>();
+    all.add::<run::RunOutput>();
+    all.add::<run::RunResult>();
+    all.add::<run::RunStop>();
+    all.add::<run::RunUsage>();
+    all.add::<run::RunDenial>();
+    all.add::<run::RunLine>();
+    all.add::<run::RunEvent>();
+    all.add::<run::RunTask>();
+    all.add::<run::VerifyOutput>();
+    all.add::<run::VerifyCheck>();
+    all.add::<run::VerifyVerdict>();
+    all.add::<run::ReviewOutput>();
+    all.add::<run::ReviewFinding>();
+    all.add::<run::ReviewSeverity>();
     all.add::<graph::GraphOutput>();
     all.add::<graph::GraphAnswer>();
     all.add::<graph::GraphSymbol>();

@@ -9,3 +9,4 @@ pub mod graph;
 pub mod link;
 pub mod lsp;
 pub mod records;
+pub mod run;

@@ -1,19 +1,17 @@
 //! How a failure reaches the shell: one message on stderr, and a status that scripts can rely on.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
+use cowrite_agent::AgentError;
 use cowrite_auth::AuthError;
 use cowrite_config::{ConfigError, redact};
 use cowrite_demo::Refusal;
+use cowrite_headless::{Failure, Status};
 use cowrite_map::BadQuestion;
+use cowrite_secrets::harmless;
 use cowrite_setup::SetupError;
 use cowrite_skills::SkillError;
-
-const OTHER: u8 = 1;
-const USAGE_OR_SETTINGS: u8 = 2;
-const PROVIDER: u8 = 4;
-const CANCELLED: u8 = 130;
 
 /// An argument that cannot be used, in whole sentences.
 #[derive(Debug)]
@@ -34,31 +32,38 @@ pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    eprintln!("cowrite: {}", redact::text(&format!("{error:#}")));
-    ExitCode::from(status(&error))
+    // The status must get through even if nobody reads stderr any more.
+    _ = writeln!(io::stderr(), "cowrite: {}", harmless(&redact::text(&format!("{error:#}"))));
+    ExitCode::from(status(&error) as u8)
 }
 
-fn status(error: &anyhow::Error) -> u8 {
+fn status(error: &anyhow::Error) -> Status {
+    if let Some(failure) = error.downcast_ref::<Failure>() {
+        return failure.status;
+    }
+    if let Some(error) = error.downcast_ref::<AgentError>() {
+        return error.into();
+    }
     if error.is::<Usage>() {
-        return USAGE_OR_SETTINGS;
+        return Status::Usage;
     }
     if let Some(refusal) = error.downcast_ref::<Refusal>() {
         return match &*refusal.method {
-            "session/prompt" => PROVIDER,
-            "session/new" => USAGE_OR_SETTINGS,
-            _ => OTHER,
+            "session/prompt" => Status::Provider,
+            "session/new" => Status::Usage,
+            _ => Status::Other,
         };
     }
     match (error.downcast_ref::<SetupError>(), error.downcast_ref::<AuthError>()) {
-        (Some(SetupError::Usage(_) | SetupError::Settings(_)), _) => USAGE_OR_SETTINGS,
-        (Some(SetupError::Provider(_)), _) => PROVIDER,
+        (Some(SetupError::Usage(_) | SetupError::Settings(_)), _) => Status::Usage,
+        (Some(SetupError::Provider(_)), _) => Status::Provider,
         (Some(SetupError::SignIn(error)), _) | (_, Some(error)) => match error {
-            AuthError::BadInput(_) => USAGE_OR_SETTINGS,
-            AuthError::Cancelled => CANCELLED,
-            _ => PROVIDER,
+            AuthError::BadInput(_) => Status::Usage,
+            AuthError::Cancelled => Status::Cancelled,
+            _ => Status::Provider,
         },
-        _ if matches!(error.downcast_ref(), Some(SkillError::Usage(_))) => USAGE_OR_SETTINGS,
-        _ if error.is::<ConfigError>() || error.is::<BadQuestion>() => USAGE_OR_SETTINGS,
-        _ => OTHER,
+        _ if matches!(error.downcast_ref(), Some(SkillError::Usage(_))) => Status::Usage,
+        _ if error.is::<ConfigError>() || error.is::<BadQuestion>() => Status::Usage,
+        _ => Status::Other,
     }
 }

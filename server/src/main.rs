@@ -21,6 +21,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Give the agent one prompt, from a script or a CI job
+    Run(commands::run::Arguments),
+    /// Build, lint and test the project
+    Verify(commands::verify::Arguments),
+    /// Have a model review uncommitted work, staged work, or the work since a branch
+    Review(commands::review::Arguments),
     /// Serve the agent to an editor, over the Agent Client Protocol on stdin and stdout
     Acp(commands::acp::Arguments),
     /// Serve the code graph to an editor, over the Language Server Protocol on stdin and stdout
@@ -71,8 +77,18 @@ fn main() -> ExitCode {
             return exit::report(commands::chat::run(&flags));
         }
     };
-    logging::start(matches!(command, Command::Setup(_) | Command::Models(_) | Command::Doctor(_)));
+    logging::start(matches!(
+        command,
+        Command::Setup(_)
+            | Command::Models(_)
+            | Command::Doctor(_)
+            | Command::Run(_)
+            | Command::Review(_)
+    ));
     exit::report(match command {
+        Command::Run(arguments) => commands::run::run(arguments),
+        Command::Verify(arguments) => commands::verify::run(&arguments),
+        Command::Review(arguments) => commands::review::run(arguments),
         Command::Acp(arguments) => commands::acp::run(&arguments),
         Command::Lsp(arguments) => commands::lsp::run(&arguments),
         Command::Graph(arguments) => commands::graph::run(&arguments),

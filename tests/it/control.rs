@@ -10,14 +10,14 @@ fn read(path: &str) -> Reply {
 }
 
 /// Each request of a million input tokens costs two dollars.
-fn priced_world(settings: &str) -> World {
+pub(crate) fn priced_world(settings: &str) -> World {
     let world = World::new().with_files([("a", "alpha\n")]);
     world.configure(&format!("{settings}\n[providers.chat.model.small]\ncontext_window = 9000000\nprice = {{ input = 2, output = 10 }}"));
     world
 }
 
 /// Never the same call twice.
-fn explore_for_ever(world: &World, pause: std::time::Duration) {
+pub(crate) fn explore_for_ever(world: &World, pause: std::time::Duration) {
     world.model.respond_with(move |request| {
         read(&format!("missing{}", request.calls().len())).usage(1_000_000, 0).pause(pause)
     });

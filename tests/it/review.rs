@@ -10,7 +10,7 @@ const PRICES: &str = "def total(items):\n    return sum(items)\n\n\ndef tax():\n
 const SHOP: &str =
     "from prices import total, tax\n\n\ndef checkout():\n    return total([tax()])\n";
 
-fn git(world: &World, arguments: &[&str]) {
+pub(crate) fn git(world: &World, arguments: &[&str]) {
     let mut git = world.command("git");
     let output = git
         .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
@@ -19,12 +19,12 @@ fn git(world: &World, arguments: &[&str]) {
     assert!(output.as_ref().is_ok_and(|output| output.status.success()), "{output:?}");
 }
 
-fn commit(world: &World) {
+pub(crate) fn commit(world: &World) {
     git(world, &["add", "."]);
     git(world, &["commit", "-m", "Work"]);
 }
 
-fn repository() -> World {
+pub(crate) fn repository() -> World {
     let world = World::new().with_files([("prices.py", PRICES), ("shop.py", SHOP)]);
     git(&world, &["init", "-b", "main"]);
     commit(&world);

@@ -25,13 +25,17 @@ impl World {
     /// What a command prints with `--json`, checked against a type of the published schema.
     #[track_caller]
     pub fn json_of(&self, arguments: &[&str], type_name: &str) -> Value {
-        let mut schema: Value =
-            serde_json::from_str(include_str!("../../protocol/generated/schema.json"))
-                .expect("the schema is JSON");
-        schema["$ref"] = json!(format!("#/$defs/{type_name}"));
-        let stdout = self.stdout_of(&[arguments, &["--json"]].concat());
-        let document: Value = serde_json::from_str(&stdout).expect("stdout is JSON");
-        jsonschema::validate(&schema, &document).expect("the document fits the schema");
-        document
+        valid_json(&self.stdout_of(&[arguments, &["--json"]].concat()), type_name)
     }
+}
+
+/// Parses a document, and checks it against a type of the published schema.
+#[track_caller]
+pub fn valid_json(text: &str, type_name: &str) -> Value {
+    let schema = include_str!("../../protocol/generated/schema.json");
+    let mut schema: Value = serde_json::from_str(schema).expect("the schema is JSON");
+    schema["$ref"] = json!(format!("#/$defs/{type_name}"));
+    let document: Value = serde_json::from_str(text).expect("the text is JSON");
+    jsonschema::validate(&schema, &document).expect("the document fits the schema");
+    document
 }

@@ -15,6 +15,7 @@ pub mod protected;
 pub mod terminal;
 mod world;
 
+pub use cli::valid_json;
 pub use world::{World, binary};
 
 /// Asserts that a text contains another, and shows the whole text if it does not.

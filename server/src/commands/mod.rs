@@ -12,12 +12,15 @@ pub(crate) mod lsp;
 pub(crate) mod mcp;
 pub(crate) mod models;
 pub(crate) mod plugin;
+pub(crate) mod review;
+pub(crate) mod run;
 pub(crate) mod session;
 pub(crate) mod sessions;
 pub(crate) mod setup;
 pub(crate) mod skill;
 pub(crate) mod stats;
 pub(crate) mod trust;
+pub(crate) mod verify;
 
 use std::path::PathBuf;
 

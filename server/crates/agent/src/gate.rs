@@ -93,6 +93,8 @@ impl Gate {
 
     pub(crate) async fn ask(&self, effect: &Effect, question: Question) -> Result<(), ToolError> {
         let _one_at_a_time = self.session.asking.lock().await;
+        let leeway =
+            self.session.with_policy(|policy| policy.leeway(&self.tool, effect, &question));
         let Question { why, implied, always } = question;
         let mut content = effect.preview();
         content.extend(why.map(CallContent::Note));
@@ -104,6 +106,7 @@ impl Gate {
             content,
             warning: effect.warnings().first().map(|warning| warning.headline.clone()),
             always: always.as_ref().map(Always::label),
+            leeway,
         };
         let always = match self.session.recorder.host.ask_permission(request).await {
             Answer::Once => None,

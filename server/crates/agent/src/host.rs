@@ -10,6 +10,7 @@ use cowrite_workspace::link::Link;
 use crate::choices::Menu;
 use crate::commands::CommandInfo;
 use crate::event::{CallContent, CallId, CallSummary, Event};
+use crate::leeway::Leeway;
 use crate::question::{Elicitation, Elicited};
 
 #[async_trait]
@@ -54,6 +55,7 @@ pub struct PermissionRequest {
     pub warning: Option<String>,
     /// The label of the lasting permission on offer, if there is one.
     pub always: Option<String>,
+    pub leeway: Leeway,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -24,6 +24,7 @@ mod grant;
 mod history;
 mod host;
 mod ledger;
+mod leeway;
 mod limits;
 mod log;
 mod markdown;
@@ -65,6 +66,7 @@ pub use desk::Desk;
 pub use error::AgentError;
 pub use event::{CallContent, CallId, CallStatus, CallSummary, Event, Location, ToolKind};
 pub use host::{Answer, Host, PermissionRequest};
+pub use leeway::Leeway;
 pub use markdown::fenced;
 pub use opening::Opening;
 pub use outside::{Dial, Heard, Peer, PeerCall, PeerError, Respond, Ruling};
@@ -79,6 +81,6 @@ pub use store::{SessionId, SessionPage, SessionSummary};
 pub use tool::{
     Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolOutput, image_type, parse_arguments,
 };
-pub use trail::Seen;
+pub use trail::{Exchange, Seen};
 pub use transcript::{Piece, Transcript};
 pub use turn::Stop;

@@ -95,6 +95,7 @@ async fn seek_approval(gate: &Gate, plan: String) -> Result<Mode, ToolError> {
         content,
         warning: None,
         always: Some("Allow, and all its edits".into()),
+        leeway: Default::default(),
     };
     match gate.session.recorder.host.ask_permission(request).await {
         Answer::Once => Ok(Mode::Ask),

@@ -2,10 +2,11 @@
 //! changes, where each prompt began, and what it cost.
 //! Like the history, it is a fold over log entries.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use cowrite_workspace::{Journal, LineEnds, StateId};
+use cowrite_providers::Message;
+use cowrite_workspace::{Journal, LineEnds, StateId, Step};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -39,8 +40,36 @@ pub(crate) struct TurnStart {
     sightings: usize,
 }
 
+/// What has come of the latest prompt.
+#[derive(Clone, Debug, Default)]
+pub struct Exchange {
+    /// False for a command that Cowrite answered itself, and for a prompt that a hook held back.
+    pub was_sent: bool,
+    /// The model's last reply, if it made no call. Unlike the events, it shows no trace of retries.
+    pub answer: Option<String>,
+    /// What the file tools changed.
+    pub edited: BTreeSet<PathBuf>,
+}
+
+impl Exchange {
+    fn apply(&mut self, entry: &Entry) {
+        match entry {
+            Entry::Event(Event::Prompt { .. }) => *self = Self::default(),
+            Entry::Turn { .. } => self.was_sent = true,
+            Entry::Message(Message::Assistant(reply)) => {
+                self.answer = reply.tool_calls().next().is_none().then(|| reply.text());
+            }
+            Entry::Journal(Step::Changed { edits, .. }) => {
+                self.edited.extend(edits.iter().map(|edit| edit.path.clone()));
+            }
+            _ => {}
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Trail {
+    pub(crate) latest: Exchange,
     pub(crate) journal: Journal,
     pub(crate) turns: Vec<TurnStart>,
     /// Counts rewound turns too, so that it never repeats.
@@ -54,6 +83,7 @@ pub(crate) struct Trail {
 
 impl Trail {
     pub(crate) fn apply(&mut self, entry: &Entry) {
+        self.latest.apply(entry);
         match entry {
             Entry::Seen(sighting) => self.sightings.push(sighting.clone()),
             Entry::Journal(step) => self.journal.apply(step.clone()),

@@ -51,7 +51,14 @@ pub(crate) async fn settle(
     let pending = Some(content.clone());
     conversation.show(Event::CallUpdated { id, status: CallStatus::Pending, content: pending });
     let always = Some("Trust them until they change".into());
-    let request = PermissionRequest { call: id, summary, content, warning: None, always };
+    let request = PermissionRequest {
+        call: id,
+        summary,
+        content,
+        warning: None,
+        always,
+        leeway: Default::default(),
+    };
 
     let answer = shared.recorder.host.ask_permission(request).await;
     if answer == Answer::Dismissed {

@@ -42,6 +42,9 @@ use std::sync::Arc;
 use cowrite_agent::{Tool, Toolbox};
 
 use crate::graph::{GraphAdvisor, GraphQuery, Graphs, RenameSymbol};
+pub use crate::review::survey_changes;
+pub use crate::verify::find::{Check, Kind as CheckKind};
+pub use crate::verify::wanted_checks;
 
 /// The graph keeps its facts under `cache_dir`.
 pub fn builtin(cache_dir: PathBuf) -> Toolbox {

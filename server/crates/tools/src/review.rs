@@ -3,6 +3,7 @@
 mod changes;
 mod hunks;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -73,6 +74,13 @@ impl Commands for Review {
         parts.extend(impact(&self.0, touched, desk.site()).await);
         Ok(Response::Prompt(parts.join("\n\n")))
     }
+}
+
+/// What `/review WORD` would look at, such as "staged changes", and how many files that is.
+pub async fn survey_changes(word: &str, root: &Path) -> Result<(String, usize), ToolError> {
+    let scope = Scope::named(word, root).await?;
+    let files = scope.files().await?.len();
+    Ok((scope.description, files))
 }
 
 #[derive(Default)]

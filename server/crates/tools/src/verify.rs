@@ -2,7 +2,7 @@
 
 mod ecosystems;
 mod failures;
-mod find;
+pub(crate) mod find;
 mod folder;
 mod self_check;
 
@@ -16,6 +16,7 @@ use cowrite_agent::{
     CallSummary, CommandInfo, Desk, Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolKind,
     ToolOutput, ToolSpec, parse_arguments,
 };
+use cowrite_config::VerifySettings;
 use cowrite_shell::{Ending, Until};
 use cowrite_workspace::{Project, WorkspacePath};
 use serde::Deserialize;
@@ -89,27 +90,43 @@ impl Tool for Verify {
     ) -> Result<Prepared, ToolError> {
         let Arguments { check: wanted, path } = parse_arguments(arguments)?;
         let path = context.readable(folder_or_cwd(&path)).await?;
-        if !path.exists() {
-            return Err(ToolError::new(format!(
-                "{path} does not exist. Name build, lint or test, or a package's folder."
-            )));
-        }
-        let mut checks = checks_for(context, path.absolute()).await?;
-        checks.retain(|check| wanted.is_none_or(|kind| kind == check.kind));
+        let (project, settings) = (context.workspace().project(), &context.settings().verify);
+        let checks = wanted_checks(project, settings, &path, wanted).await?;
         match (checks.first(), wanted) {
-            (None, _) => Err(nothing_found(&path, wanted).await?),
             (Some(check), Some(_)) => prepare_one(check.clone(), context),
-            (Some(_), None) => run_all(&checks, context).await.map(Prepared::done),
+            _ => run_all(&checks, context).await.map(Prepared::done),
         }
     }
 }
 
-fn search(desk: &Desk) -> Search {
-    Search { roots: desk.workspace().project().roots(), settings: desk.settings().verify.clone() }
+/// The checks of a path, in the order to run them. Finding none is an error.
+pub async fn wanted_checks(
+    project: &Project,
+    settings: &VerifySettings,
+    path: &WorkspacePath,
+    wanted: Option<Kind>,
+) -> Result<Vec<Check>, ToolError> {
+    if !path.exists() {
+        return Err(ToolError::new(format!(
+            "{path} does not exist. Name build, lint or test, or a package's folder."
+        )));
+    }
+    let mut checks = search(project, settings, path.absolute()).await?;
+    checks.retain(|check| wanted.is_none_or(|kind| kind == check.kind));
+    if checks.is_empty() { Err(nothing_found(path, wanted).await?) } else { Ok(checks) }
 }
 
 async fn checks_for(desk: &Desk, path: &Path) -> Result<Vec<Check>, ToolError> {
-    let (search, path) = (search(desk), path.to_owned());
+    search(desk.workspace().project(), &desk.settings().verify, path).await
+}
+
+async fn search(
+    project: &Project,
+    settings: &VerifySettings,
+    path: &Path,
+) -> Result<Vec<Check>, ToolError> {
+    let search = Search { roots: project.roots(), settings: settings.clone() };
+    let path = path.to_owned();
     Ok(tokio::task::spawn_blocking(move || search.checks(&path)).await?)
 }
 

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cowrite_config::{ServerSettings, Settings};
+use cowrite_config::{LimitSettings, ServerSettings, Settings, redact};
 use cowrite_workspace::Project;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
@@ -30,6 +30,7 @@ use crate::host::Host;
 use crate::log::{Contents, Log};
 use crate::prompt::PromptBlock;
 use crate::source::EditorServers;
+use crate::trail::Exchange;
 use crate::turn::Stop;
 
 pub(crate) struct Start {
@@ -87,6 +88,20 @@ impl Session {
     pub async fn close(&self) {
         self.closing.cancel();
         self.prompts.closed().await;
+    }
+
+    pub fn latest(&self) -> Exchange {
+        let latest = self.shared.recorder.trail().latest.clone();
+        Exchange { answer: latest.answer.as_deref().map(|it| redact::text(it).into()), ..latest }
+    }
+
+    /// Each limit that is given replaces that of the settings, until the session closes.
+    pub fn limit(&self, given: LimitSettings) {
+        let mut rights = self.shared.rights();
+        let limits = &mut Arc::make_mut(&mut rights.settings).limits;
+        limits.steps = given.steps.or(limits.steps);
+        limits.time_s = given.time_s.or(limits.time_s);
+        limits.cost_usd = given.cost_usd.or(limits.cost_usd);
     }
 
     pub fn menu(&self) -> Menu {

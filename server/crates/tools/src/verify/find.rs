@@ -16,16 +16,16 @@ const NOT_PACKAGES: [&str; 5] = ["node_modules", "target", "vendor", "build", "d
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub enum Kind {
     Build,
     Lint,
     Test,
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 3] = [Self::Build, Self::Lint, Self::Test];
+    pub const ALL: [Self; 3] = [Self::Build, Self::Lint, Self::Test];
 
-    pub(super) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         self.pick("build", "lint", "test")
     }
 
@@ -40,10 +40,10 @@ impl Kind {
 
 /// A search from `folder` finds the same check again.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Check {
-    pub(super) kind: Kind,
-    pub(super) command: String,
-    pub(super) folder: PathBuf,
+pub struct Check {
+    pub kind: Kind,
+    pub command: String,
+    pub folder: PathBuf,
 }
 
 pub(super) struct Search {
