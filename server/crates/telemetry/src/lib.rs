@@ -1,0 +1,1 @@
+//! Opt-in OpenTelemetry export, and rotating logs.

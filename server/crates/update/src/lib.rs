@@ -1,0 +1,1 @@
+//! Replacing the binary with a newer release.
