@@ -32,11 +32,23 @@ fn the_first_request_is_small_and_names_the_project() {
 
     let lines = "Project: shop (Sells things)\nManifests: Cargo.toml\nFolders: src\n";
     assert_has(&request.system, lines);
-    assert_has(&request.system, "trunk; uncommitted paths: 2");
+    assert_has(&request.system, "Git at the start: branch trunk");
     let size = request.body.to_string().len();
     println!("The first request has {size} bytes, the system prompt {}.", request.system.len());
     assert!(size <= 15_000, "{size}");
     assert!(request.system.len() <= 1_800, "{}", request.system);
+}
+
+#[test]
+fn a_worktree_in_mid_merge_and_a_detached_head_are_named() {
+    let world = World::new().with_files([
+        (".git", "gitdir: ../kept\n"),
+        ("../kept/HEAD", "ref: refs/heads/fix/tax\n"),
+        ("../kept/MERGE_HEAD", ""),
+    ]);
+    assert_has(&first_request(&world).system, "Git at the start: branch fix/tax, in mid-merge");
+    world.write("../kept/HEAD", "3f".repeat(20));
+    assert_has(&first_request(&world).system, "Git at the start: a detached HEAD, in mid-merge");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use cowrite::wiring;
-use cowrite_agent::{AgentError, Choice, Opening};
+use cowrite_agent::{Choice, Opening};
 use cowrite_config::{Dirs, Settings};
 use cowrite_providers::{Models, Providers};
 use cowrite_terminal::{ChatError, Exit, Start};
@@ -29,7 +29,7 @@ pub(crate) fn run(flags: &SessionFlags) -> anyhow::Result<()> {
         let advice = "The chat needs a terminal. In a pipe or a script, use `cowrite run`.";
         return Err(Usage(advice.into()).into());
     }
-    let (opening, choices) = (flags.opening(), flags.choices().map_err(with_status)?);
+    let (opening, choices) = (flags.opening(), flags.choices()?);
     let (dirs, root) = (Dirs::discover()?, super::project_root()?);
     let mut settings = Settings::load(&dirs, Some(&root))?;
     let names_model = choices.iter().any(|choice| matches!(choice, Choice::Model(_)));
@@ -46,7 +46,7 @@ pub(crate) fn run(flags: &SessionFlags) -> anyhow::Result<()> {
     match exit {
         Ok(Exit::Quit) => Ok(()),
         Ok(Exit::Signal(number)) => std::process::exit(SIGNALLED + number),
-        Err(ChatError::Agent(error)) => Err(with_status(error)),
+        Err(ChatError::Agent(error)) => Err(error.into()),
         Err(error) => Err(error.into()),
     }
 }
@@ -56,14 +56,4 @@ fn lacks_model(settings: &Settings) -> bool {
     settings.model.is_none()
         && settings.providers.is_empty()
         && Providers::new(settings).default_id().is_none()
-}
-
-fn with_status(error: AgentError) -> anyhow::Error {
-    match error {
-        AgentError::Settings(error) => error.into(),
-        AgentError::Invalid(_) | AgentError::UnknownSession(_) | AgentError::SessionInUse(_) => {
-            Usage(error.to_string()).into()
-        }
-        error => error.into(),
-    }
 }

@@ -1,21 +1,22 @@
 //! One step of a turn: a request to the model, and its reply as the user sees it arrive.
 
-use std::sync::Arc;
+use std::time::Duration;
 
-use cowrite_providers::{
-    Completion, Effort, Finish, Message, Model, Part, ProviderError, Request, Usage,
-};
+use cowrite_providers::{Completion, Effort, Finish, Message, Model, Part, Request, Usage};
 use tokio::sync::mpsc;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::AgentError;
 use crate::event::Event;
-use crate::fallback::{Lineup, StandIn};
 use crate::ledger;
 use crate::log::Entry;
 use crate::narrator::Narrator;
 use crate::recorder::Recorder;
 use crate::session::Conversation;
+
+/// The shortest time between two pieces of a streamed reply. No screen draws faster.
+const FRAME: Duration = Duration::from_millis(8);
 
 /// Streams one reply, and gives the model's id with it. `None` means cancelled.
 pub(crate) async fn ask_model(
@@ -36,8 +37,10 @@ pub(crate) async fn ask_model(
     };
     let mut shown = Vec::new();
     let (position, stand_in) = (Some(history.position()), &mut conversation.stand_in);
-    let streamed = stream(&lineup, request, position, stand_in, &shared.recorder, &mut shown);
-    let answer = cancel.run_until_cancelled(streamed).await;
+    let answer = narrate(&shared.recorder, position, &mut shown, |mut narrator| async move {
+        cancel.run_until_cancelled(lineup.complete(request, stand_in, &mut narrator)).await
+    })
+    .await;
     shown.into_iter().for_each(|entry| conversation.history.apply(entry));
     let (model, completion) = match answer {
         None => return Ok(None),
@@ -74,8 +77,9 @@ pub(crate) async fn ask_aside(
         cache_key: shared.id(),
     };
     let stand_in = &mut conversation.stand_in;
-    let (model, completion) =
-        stream(&lineup, request, None, stand_in, &shared.recorder, &mut Vec::new()).await?;
+    let complete =
+        |mut narrator| async move { lineup.complete(request, stand_in, &mut narrator).await };
+    let (model, completion) = narrate(&shared.recorder, None, &mut Vec::new(), complete).await?;
     if let Some(tokens) = completion.usage {
         shared.spend(model.id(), tokens, cost(&*model, tokens));
     }
@@ -91,18 +95,17 @@ fn cost(model: &dyn Model, tokens: Usage) -> Option<f64> {
 }
 
 /// Records text as it arrives, and keeps what was recorded in `shown`.
-async fn stream(
-    lineup: &Lineup,
-    request: Request<'_>,
+async fn narrate<'a, F: Future>(
+    recorder: &'a Recorder,
     position: Option<usize>,
-    stand_in: &mut Option<StandIn>,
-    recorder: &Recorder,
     shown: &mut Vec<Entry>,
-) -> Result<(Arc<dyn Model>, Completion), ProviderError> {
+    complete: impl FnOnce(Narrator<'a>) -> F,
+) -> F::Output {
     let (sender, mut entries) = mpsc::unbounded_channel();
-    let completing = async move {
-        let mut narrator = Narrator::new(recorder, sender, position);
-        lineup.complete(request, stand_in, &mut narrator).await
+    let ended = CancellationToken::new();
+    let completing = async {
+        let _ends = ended.drop_guard_ref();
+        complete(Narrator::new(recorder, sender, position)).await
     };
     let showing = async {
         let mut batch = Vec::new();
@@ -113,6 +116,8 @@ async fn stream(
                 recorder.record(&entry);
                 shown.push(entry);
             }
+            // Neither the first words nor the last wait for this.
+            _ = timeout(FRAME, ended.cancelled()).await;
         }
     };
     tokio::join!(completing, showing).0

@@ -1,19 +1,20 @@
-//! The starting context: a few lines on the project. It never waits for an index, nor long for git.
+//! The starting context: a few lines on the project. Its cost does not grow with the project.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use cowrite_agent::{Advisor, Desk};
-use cowrite_workspace::{EntryKind, git};
+use cowrite_workspace::EntryKind;
 use serde_json::Value;
 
 use crate::graph::Graphs;
 use crate::saved::{Source, off_thread, one_line};
 
-const GIT_WITHIN: Duration = Duration::from_secs(1);
+const MAX_GIT_LINE_BYTES: u64 = 4096;
 const MAX_LINE_BYTES: usize = 200;
 const MAX_ENTRIES: usize = 500;
 
@@ -22,6 +23,16 @@ const MANIFESTS: &str = "Cargo.toml package.json pnpm-lock.yaml yarn.lock bun.lo
     tsconfig.json pyproject.toml uv.lock poetry.lock setup.py requirements.txt go.mod pom.xml \
     build.gradle build.gradle.kts composer.json Gemfile pubspec.yaml Package.swift mix.exs .sln \
     .csproj CMakeLists.txt meson.build Makefile justfile";
+
+/// What git leaves in its folder until an operation is finished.
+const UNFINISHED: [(&str, &str); 6] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+    ("BISECT_LOG", "bisect"),
+];
 
 pub(crate) struct Briefing(pub(crate) Arc<Graphs>);
 
@@ -33,9 +44,9 @@ impl Advisor for Briefing {
             return None;
         }
         let (purpose, layout, git) =
-            tokio::join!(off_thread(desk, purpose), layout(desk), git_state(project.root()));
+            tokio::join!(off_thread(desk, purpose), layout(desk), off_thread(desk, git_state));
         let indexed = self.0.files_if_ready(project).and_then(|files| languages(&files));
-        let lines = purpose.flatten().into_iter().chain(layout).chain(git).chain(indexed);
+        let lines = purpose.flatten().into_iter().chain(layout).chain(git.flatten()).chain(indexed);
         let lines: Vec<_> = lines.map(|line| one_line(&line, MAX_LINE_BYTES)).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
@@ -81,15 +92,31 @@ fn named(label: &str, names: &[&str]) -> Option<String> {
     (!shown.is_empty()).then(|| format!("{label}: {}{more}", shown.join(", ")))
 }
 
-async fn git_state(root: &Path) -> Option<String> {
-    if !root.join(".git").exists() {
-        return None;
+/// From git's own files, since `git status` takes longer the larger the project is.
+fn git_state(desk: &Desk) -> Option<String> {
+    let root = desk.workspace().project().root();
+    let mut folder = root.join(".git");
+    // A worktree or a submodule has a file there, which names the folder.
+    if let Some(pointer) = first_line(&folder) {
+        folder = root.join(pointer.strip_prefix("gitdir: ")?);
     }
-    let status = git::run(root, &["status", "--porcelain", "--branch", "--ignore-submodules"]);
-    let status = tokio::time::timeout(GIT_WITHIN, status).await.ok()?.ok()?;
-    let mut lines = status.lines();
-    let branch = lines.next()?.strip_prefix("## ")?;
-    Some(format!("Git at the start: {branch}; uncommitted paths: {}", lines.count()))
+    let head = first_line(&folder.join("HEAD"))?;
+    let place = match head.strip_prefix("ref: refs/heads/") {
+        // The reftable format keeps the branch elsewhere.
+        Some(".invalid") => "a repository".into(),
+        Some(branch) => format!("branch {branch}"),
+        None if head.bytes().all(|byte| byte.is_ascii_hexdigit()) => "a detached HEAD".into(),
+        None => return None,
+    };
+    let unfinished = UNFINISHED.iter().find(|(marker, _)| folder.join(marker).exists());
+    let unfinished = unfinished.map(|(_, name)| format!(", in mid-{name}")).unwrap_or_default();
+    Some(format!("Git at the start: {place}{unfinished}"))
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    // Opening a FIFO would wait for a writer.
+    let file = path.is_file().then(|| File::open(path))?.ok()?;
+    BufReader::new(file.take(MAX_GIT_LINE_BYTES)).lines().next()?.ok()
 }
 
 fn languages(files: &[Arc<Path>]) -> Option<String> {
