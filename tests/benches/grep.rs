@@ -10,6 +10,7 @@ use std::sync::mpsc;
 use std::time::Instant;
 
 use cowrite_tests::acp::{Editor, Profile};
+use cowrite_tests::bench::median;
 use cowrite_tests::model::Reply;
 use cowrite_tests::{World, binary};
 use serde_json::json;
@@ -42,7 +43,7 @@ fn main() -> io::Result<ExitCode> {
             theirs.push(their.milliseconds);
             lines = our.lines;
         }
-        let (ours, theirs) = (median(&mut ours[1..]), median(&mut theirs[1..]));
+        let (ours, theirs) = (median(ours.split_off(1)), median(theirs.split_off(1)));
         let ratio = ours / theirs;
         is_quick &= ratio <= TARGET_RATIO;
         let verdict = if ratio <= TARGET_RATIO { "meets" } else { "MISSES" };
@@ -129,9 +130,4 @@ fn ripgrep(world: &World, pattern: &str) -> io::Result<Run> {
     let counts = world.read(counts);
     let lines = counts.lines().map(|count| count.parse::<usize>().expect("a count")).sum();
     Ok(Run { milliseconds, lines })
-}
-
-fn median(samples: &mut [f64]) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }

@@ -325,17 +325,7 @@ fn codex_answers_and_asks_our_gate() {
     let program = std::env::var("COWRITE_TEST_CODEX_ACP").expect("COWRITE_TEST_CODEX_ACP");
     let world = World::new().with_files([("a.txt", "one\n")]);
     let url = world.model.vendor_url("codex");
-    world.write(
-        "../codex/config.toml",
-        format!(
-            "model = 'small'\nmodel_provider = 'mock'\ncheck_for_update_on_startup = false\n\
-             web_search = 'disabled'\ncli_auth_credentials_store = 'file'\n\
-             analytics.enabled = false\nfeedback.enabled = false\notel.metrics_exporter = 'none'\n\
-             [features]\nplugins = false\napps = false\nmulti_agent = false\n\
-             [model_providers.mock]\nname = 'mock'\nbase_url = '{url}'\nwire_api = 'responses'\n\
-             request_max_retries = 0\nstream_max_retries = 0\n"
-        ),
-    );
+    world.write("../codex/config.toml", cowrite_tests::codex_settings(&url));
     world.configure(&format!(
         "commands.deny = ['rm']\n[agents.codex]\ncommand = {program:?}\nenv.CODEX_HOME = {:?}",
         world.path("../codex")

@@ -72,3 +72,8 @@ pub fn report(name: &str, mut samples: Vec<f64>, target: f64, unit: &str) -> io:
     )?;
     Ok(median < target)
 }
+
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}

@@ -5,6 +5,7 @@ pub mod acp;
 pub mod authorisation;
 pub mod bench;
 mod cli;
+mod codex;
 pub mod editors;
 pub mod lsp;
 pub mod mcp;
@@ -16,6 +17,7 @@ pub mod terminal;
 mod world;
 
 pub use cli::valid_json;
+pub use codex::codex_settings;
 pub use world::{World, binary};
 
 /// Asserts that a text contains another, and shows the whole text if it does not.
