@@ -154,6 +154,13 @@ impl<'source> Builder<'source> {
         self.define_as(kind, "", Span::default(), Spaces::default())
     }
 
+    /// Defines a field that the syntax implies, such as a tuple's `0`.
+    pub(crate) fn implied_field(&mut self, name: &str, spaces: Spaces, declared: ExprId) -> DefId {
+        let id = self.define_as(Kind::Field, name, Span::default(), spaces);
+        self.def(id).declared = declared;
+        id
+    }
+
     /// Defines a block of members for the type `target`, or for any type if that has no name.
     pub(crate) fn extend(&mut self, extension: DefId, target: ExprId) {
         let name = self.facts.head(target).map_or(Name::NONE, |head| self.facts[head].name);
@@ -190,6 +197,18 @@ impl<'source> Builder<'source> {
         }
         let header = Span::new(extent.start, body.map_or(extent.end, |body| body.into().start));
         self.def(id).signature = signature::of(header.text(self.source)).into();
+    }
+
+    /// As `describe`, but the signature begins at `start`, after annotations or the like.
+    pub(crate) fn describe_from(
+        &mut self,
+        id: DefId,
+        whole: Span,
+        start: u32,
+        body: Option<impl Into<Span>>,
+    ) {
+        self.describe(id, Span::new(start, whole.end), body);
+        self.def(id).extent = whole;
     }
 
     /// Makes `text` another name for `target`.
@@ -386,6 +405,17 @@ impl<'source> Builder<'source> {
     /// The receiver within the enclosing type.
     pub(crate) fn this(&mut self) -> ExprId {
         self.enclosing(ScopeKind::Members).map_or(UNKNOWN, |owner| self.expr(Expr::This(owner)))
+    }
+
+    /// The receiver, with the enclosing type's own members hidden.
+    pub(crate) fn this_as_super(&mut self) -> ExprId {
+        self.enclosing(ScopeKind::Members).map_or(UNKNOWN, |owner| self.expr(Expr::Super(owner)))
+    }
+
+    /// The receiver's type: `Self`.
+    pub(crate) fn own_type(&mut self) -> ExprId {
+        let this = self.this();
+        self.type_of(this)
     }
 
     /// A type of the prelude.

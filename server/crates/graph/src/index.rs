@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::facts::{Def, DefId, FILE_SCOPE, Facts, Kind, Name, ScopeId};
+use crate::facts::{Def, DefId, Facts, Kind, Name, ScopeId};
 use crate::language::{Language, Manifest};
 use crate::reads::Reads;
 
@@ -35,8 +35,6 @@ pub(crate) struct File {
     pub facts: Facts,
     /// Its language's prelude, which may be this very file.
     pub prelude: FileId,
-    /// The namespace of its folder, if the language has those.
-    package: Option<Name>,
 }
 
 impl File {
@@ -46,7 +44,7 @@ impl File {
 
     /// The scopes that are parts of namespaces.
     pub(crate) fn shared(&self) -> impl Iterator<Item = (ScopeId, Name)> {
-        self.facts.shared.iter().copied().chain(self.package.map(|package| (FILE_SCOPE, package)))
+        self.facts.shared.iter().copied()
     }
 }
 
@@ -94,10 +92,6 @@ impl std::ops::Index<SymbolId> for Index {
     }
 }
 
-pub(crate) fn package_of(folder: &Path) -> Name {
-    Name::of(&folder.to_string_lossy())
-}
-
 fn file_name(path: &Path) -> Name {
     Name::of(&path.file_name().unwrap_or_default().to_string_lossy())
 }
@@ -142,8 +136,7 @@ impl Index {
         let prelude = self.prelude(language);
         // A replaced file gets its own slot back.
         self.remove(path);
-        let package = path.parent().filter(|_| language.folder_is_package).map(package_of);
-        let id = self.store(File { path: path.into(), language, facts, prelude, package });
+        let id = self.store(File { path: path.into(), language, facts, prelude });
 
         let file = &self.files[id.0 as usize];
         self.by_path.insert(file.path.clone(), id);
@@ -225,7 +218,7 @@ impl Index {
         }
         let (facts, prelude) = (language.facts(language.prelude, extension), self.next_id());
         self.preludes.insert(extension, prelude);
-        self.store(File { path: Path::new("").into(), language, facts, prelude, package: None })
+        self.store(File { path: Path::new("").into(), language, facts, prelude })
     }
 
     pub(crate) fn is_prelude(&self, file: FileId) -> bool {

@@ -32,8 +32,6 @@ pub(crate) struct Language {
     pub manifest: fn(&Path, &str) -> Option<Manifest>,
     /// A name that nothing binds is tried as a module specifier.
     pub bare_modules: bool,
-    /// The files of a folder share one scope, which [`ModuleTarget::Folder`] names.
-    pub folder_is_package: bool,
     /// A name that no scope or namespace has is from outside the project, not unresolved.
     pub closed_namespaces: bool,
     /// Of a namespace, a file sees only the parts that it includes.
@@ -101,7 +99,6 @@ impl Language {
         is_manifest: |_| false,
         manifest: |_, _| None,
         bare_modules: false,
-        folder_is_package: false,
         closed_namespaces: false,
         translation_units: false,
         bare_members: BareMembers { in_body: false, in_methods: false },
@@ -133,6 +130,7 @@ pub(crate) enum ModuleTarget {
     File(FileId),
     /// Files whose top levels make up one module.
     Files(Vec<FileId>),
+    /// A folder that offers nothing but its submodules.
     Folder(PathBuf),
     /// The files under this folder, at any depth.
     Tree(PathBuf),

@@ -16,6 +16,7 @@ mod rust;
 mod swift;
 mod toml;
 mod typescript;
+mod visitor;
 
 use std::path::Path;
 

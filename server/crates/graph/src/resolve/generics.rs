@@ -88,24 +88,37 @@ impl Resolver<'_> {
     pub(super) fn fit(&mut self, wanted: &Ty, given: &Ty) -> Fit {
         self.nested(|this| match (wanted, given) {
             (Ty::Unknown, _) | (_, Ty::Unknown) => Fit::Perhaps,
-            (Ty::Union(options), _) => options.iter().map(|option| this.fit(option, given)).max().unwrap_or_default(),
-            (_, Ty::Union(options)) => options.iter().map(|option| this.fit(wanted, option)).max().unwrap_or_default(),
+            (Ty::Union(options), _) => {
+                options.iter().map(|option| this.fit(option, given)).max().unwrap_or_default()
+            }
+            (_, Ty::Union(options)) => {
+                options.iter().map(|option| this.fit(wanted, option)).max().unwrap_or_default()
+            }
             (Ty::Parameter(_), _) => Fit::Perhaps,
-            (Ty::External { name, .. }, Ty::External { name: other, .. }) if name == other => Fit::Exact,
+            (Ty::External { name, .. }, Ty::External { name: other, .. }) if name == other => {
+                Fit::Exact
+            }
             (Ty::External { .. }, _) | (_, Ty::External { .. }) => Fit::Perhaps,
-            (Ty::Instance(symbol, arguments), _) => match this.upcast(given, *symbol) {
-                // Containers of different things differ, but a looser match inside is still a match.
-                Some(given) if arguments.iter().zip(&*given).any(|(one, other)| this.fit(one, other) == Fit::No) => Fit::No,
-                Some(_) if matches!(given, Ty::Instance(same, _) | Ty::Parameter(same) if same == symbol) => Fit::Exact,
-                Some(_) => Fit::Subtype,
-                None if this.may_conform(*symbol, given) => Fit::Perhaps,
-                None => Fit::No,
-            },
+            (Ty::Instance(symbol, arguments), _) => this.fit_instance(*symbol, arguments, given),
             (Ty::Function(_), Ty::Function(_)) | (Ty::Tuple(_), Ty::Tuple(_)) => Fit::Subtype,
             (Ty::Meta(wanted), Ty::Meta(given)) => this.fit(wanted, given),
             (_, Ty::Instance(..)) => Fit::No,
             _ => Fit::Perhaps,
         })
+    }
+
+    fn fit_instance(&mut self, wanted: SymbolId, arguments: &[Ty], given: &Ty) -> Fit {
+        let Some(held) = self.upcast(given, wanted) else {
+            return if self.may_conform(wanted, given) { Fit::Perhaps } else { Fit::No };
+        };
+        // Containers of different things differ, but a looser match inside is still a match.
+        if arguments.iter().zip(&*held).any(|(one, other)| self.fit(one, other) == Fit::No) {
+            return Fit::No;
+        }
+        match given {
+            Ty::Instance(same, _) | Ty::Parameter(same) if *same == wanted => Fit::Exact,
+            _ => Fit::Subtype,
+        }
     }
 
     /// Whether a value may be a `wanted` without saying so: a closure for an interface, or anything

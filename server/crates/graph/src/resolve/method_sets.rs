@@ -8,7 +8,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::members::Layer;
+use super::ancestry::Layer;
 use super::ty::Ty;
 use super::{FUEL, Resolver};
 use crate::facts::{DefId, Kind, Name, UNKNOWN};

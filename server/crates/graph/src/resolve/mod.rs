@@ -5,6 +5,7 @@
 //! [`Resolver::memoised`] or [`Resolver::nested`], which cut cycles and bound depth and work.
 //! Whatever is cut off is unknown, which makes a reference "possible", never wrong.
 
+mod ancestry;
 mod applicable;
 mod calls;
 mod evaluate;
@@ -15,6 +16,7 @@ mod linkage;
 mod members;
 mod method_sets;
 mod names;
+mod overrides;
 mod reverse;
 mod scoped_extensions;
 mod ty;
@@ -24,7 +26,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use self::members::Layer;
+use self::ancestry::Layer;
 use self::ty::{Entity, Module, Sought, Ty};
 use crate::facts::{ExprId, Facts, Flags, Name, RefId, UNKNOWN};
 use crate::index::{FileId, Index, SymbolId};
@@ -151,13 +153,11 @@ impl<'graph> Resolver<'graph> {
     /// Whether a call picks one of these. Otherwise they are alternatives, as for two platforms.
     fn are_overloads(&self, symbols: &[SymbolId]) -> bool {
         let place = |symbol: SymbolId| (symbol.file, self.index[symbol].scope);
-        let in_extension =
-            |symbol| self.owner(symbol).is_some_and(|owner| self.is_extension(owner));
         symbols.iter().all(|&symbol| self.index[symbol].kind.is_callable())
             && !symbols.iter().any(|&symbol| self.index[symbol].flags.has(Flags::TWIN))
             && symbols.windows(2).any(|pair| {
                 self.language(pair[0].file).overloads
-                    || in_extension(pair[0]) && place(pair[0]) != place(pair[1])
+                    || self.is_in_extension(pair[0]) && place(pair[0]) != place(pair[1])
             })
     }
 
@@ -210,6 +210,10 @@ impl<'graph> Resolver<'graph> {
 
     fn is_extension(&self, symbol: SymbolId) -> bool {
         self.index[symbol].kind == crate::facts::Kind::Extension
+    }
+
+    fn is_in_extension(&self, symbol: SymbolId) -> bool {
+        self.owner(symbol).is_some_and(|owner| self.is_extension(owner))
     }
 
     /// Runs one step of a recursion, or gives the default if a limit has been reached.

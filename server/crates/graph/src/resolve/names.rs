@@ -10,7 +10,7 @@ use super::{Entities, Resolver};
 use crate::facts::{
     Def, DefId, Expr, FILE_SCOPE, Flags, Kind, Name, RefId, ScopeId, ScopeKind, Spaces,
 };
-use crate::index::{FileId, SymbolId, package_of};
+use crate::index::{FileId, SymbolId};
 use crate::language::ModuleTarget;
 
 impl Resolver<'_> {
@@ -290,7 +290,7 @@ impl Resolver<'_> {
                 parts.sort_by_key(|part| &index[part.0].path);
                 parts
             }
-            Module::Folder(path) => self.index.namespace(family, package_of(path)).to_vec(),
+            Module::Folder(_) => Vec::new(),
         }
     }
 

@@ -6,7 +6,7 @@ use super::Resolver;
 use super::members::prefer;
 use super::ty::{Entity, Sought, Target};
 use crate::facts::{RefId, Spaces};
-use crate::index::{FileId, SymbolId};
+use crate::index::FileId;
 
 impl Resolver<'_> {
     pub(super) fn sift_extensions(
@@ -47,9 +47,5 @@ impl Resolver<'_> {
             group.targets = kept;
             !group.targets.is_empty()
         });
-    }
-
-    fn is_in_extension(&self, symbol: SymbolId) -> bool {
-        self.owner(symbol).is_some_and(|owner| self.is_extension(owner))
     }
 }

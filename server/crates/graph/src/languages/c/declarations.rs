@@ -5,6 +5,7 @@ use super::tokens::{Class, tokenize};
 use super::types::{declared_name, function_layer, is_tagged, layers, unqualified};
 use super::{Extractor, F, K, MAX_DECLARATORS, NAMESPACE, Node};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 fn has_storage(declaration: Node, class: &str) -> bool {
@@ -78,8 +79,7 @@ impl Extractor<'_, '_> {
                 let Some(name) = node.field(F::Name) else { return };
                 let def = self.alias(name, node);
                 self.enter_template(Some(def), template);
-                self.out.def(def).declared =
-                    node.children().last().map_or(UNKNOWN, |last| self.visit(last));
+                self.out.def(def).declared = self.visit_some(node.children().last());
             }
             K::FriendDeclaration => self.friend(node, template),
             K::Declaration | K::FieldDeclaration | K::FunctionDefinition => {
@@ -171,7 +171,7 @@ impl Extractor<'_, '_> {
                     .find(|value| value.span().start >= declarator.span().end)
             });
         if name.kind() == K::StructuredBindingDeclarator {
-            let value = initializer.map_or(UNKNOWN, |value| self.visit(value));
+            let value = self.visit_some(initializer);
             return self.bind(name, UNKNOWN, value);
         }
         let is_out_of_line = name.kind() == K::QualifiedIdentifier;

@@ -2,29 +2,17 @@
 
 use super::types::{declared_name, is_tagged};
 use super::{Extractor, F, K, Node};
+use crate::builder::Builder;
 use crate::facts::{Expr, ExprId, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        node.field(field).map_or(UNKNOWN, |child| self.visit(child))
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
     }
 
-    /// Gives the value of the last child.
-    fn visit_children(&mut self, node: Node) -> ExprId {
-        let mut last = UNKNOWN;
-        for child in node.children() {
-            if is_tagged(child) && !child.is(F::Type) {
-                self.declaration(child, None);
-            } else {
-                last = self.visit(child);
-            }
-        }
-        self.read_asides(node.span().end);
-        last
-    }
-
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+    fn visit(&mut self, node: Node) -> ExprId {
         self.read_asides(node.span().start);
         match node.kind() {
             K::Declaration
@@ -62,6 +50,22 @@ impl Extractor<'_, '_> {
         }
         UNKNOWN
     }
+}
+
+impl Extractor<'_, '_> {
+    /// Visits the children and what was set aside among them. Gives the value of the last child.
+    fn visit_parts(&mut self, node: Node) -> ExprId {
+        let mut last = UNKNOWN;
+        for child in node.children() {
+            if is_tagged(child) && !child.is(F::Type) {
+                self.declaration(child, None);
+            } else {
+                last = self.visit(child);
+            }
+        }
+        self.read_asides(node.span().end);
+        last
+    }
 
     fn block(&mut self, node: Node) {
         let outer = self.out.enter(ScopeKind::Block, None);
@@ -81,7 +85,7 @@ impl Extractor<'_, '_> {
             }
             self.visit_field(node, F::Body);
         } else {
-            self.visit_children(node);
+            self.visit_parts(node);
         }
         self.out.scope = outer;
     }
@@ -117,7 +121,7 @@ impl Extractor<'_, '_> {
             K::PrimitiveType | K::SizedTypeSpecifier => self.primitive(node),
             K::TypeDescriptor => self.type_descriptor(node),
             K::Decltype => {
-                let value = self.visit_children(node);
+                let value = self.visit_parts(node);
                 self.out.type_of(value)
             }
             K::This => {
@@ -129,11 +133,11 @@ impl Extractor<'_, '_> {
             K::CharLiteral => self.out.literal("__character"),
             K::True | K::False => self.out.literal("__boolean"),
             K::StringLiteral | K::RawStringLiteral | K::ConcatenatedString => {
-                self.visit_children(node);
+                self.visit_parts(node);
                 self.out.literal("__text")
             }
             K::SizeofExpression => {
-                self.visit_children(node);
+                self.visit_parts(node);
                 self.out.literal("__integer")
             }
             K::FieldExpression => {
@@ -147,7 +151,7 @@ impl Extractor<'_, '_> {
             }
             K::CallExpression => self.call(node),
             K::SubscriptExpression => {
-                let operands: Vec<_> = node.children().map(|child| self.visit(child)).collect();
+                let operands = self.visit_all(node);
                 let [container, index @ ..] = &operands[..] else { return UNKNOWN };
                 self.out.implied_call(*container, "operator[]", index)
             }
@@ -203,11 +207,11 @@ impl Extractor<'_, '_> {
             K::ParenthesizedExpression
             | K::CommaExpression
             | K::UpdateExpression
-            | K::DependentType => self.visit_children(node),
+            | K::DependentType => self.visit_parts(node),
             // Left over by a syntax error.
             K::FieldIdentifier => self.out.member(UNKNOWN, node, Spaces::VALUE),
             _ => {
-                self.visit_children(node);
+                self.visit_parts(node);
                 UNKNOWN
             }
         }
@@ -227,7 +231,7 @@ impl Extractor<'_, '_> {
     /// Arithmetic keeps the type of its left side, which is right for pointers and streams.
     fn binary(&mut self, node: Node) -> ExprId {
         let (Some(left), Some(right)) = (node.field(F::Left), node.field(F::Right)) else {
-            return self.visit_children(node);
+            return self.visit_parts(node);
         };
         let value = self.visit(left);
         self.visit(right);
@@ -237,14 +241,9 @@ impl Extractor<'_, '_> {
         }
     }
 
-    pub(super) fn arguments(&mut self, node: Node) -> Vec<ExprId> {
-        let arguments = node.field(F::Arguments).into_iter().flat_map(Node::children);
-        arguments.map(|argument| self.visit(argument)).collect()
-    }
-
     fn call(&mut self, node: Node) -> ExprId {
         let Some(function) = node.field(F::Function) else { return UNKNOWN };
-        let (callee, arguments) = (self.visit(function), self.arguments(node));
+        let (callee, arguments) = (self.visit(function), self.visit_list(node, F::Arguments));
         self.out.call(callee, &arguments)
     }
 

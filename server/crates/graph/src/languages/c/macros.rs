@@ -5,6 +5,7 @@ use super::preprocessor::{Aside, overwritten};
 use super::tokens::{Token, span_of, tokenize};
 use super::{Extractor, F, K};
 use crate::facts::{Expr, ExprId, FILE_SCOPE, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 impl Extractor<'_, '_> {

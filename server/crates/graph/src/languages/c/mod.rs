@@ -25,6 +25,7 @@ use crate::builder::Builder;
 use crate::facts::{Name, ScopeId, Spaces};
 use crate::index::{FileId, Index};
 use crate::language::{BareMembers, Language, ModuleTarget, join_lexically};
+use crate::languages::visitor::Visitor;
 use crate::syntax::{Grammar, vocabulary};
 
 pub(super) static C: Language = Language {

@@ -2,6 +2,7 @@
 
 use super::{Extractor, F, K, MAX_DECLARATORS, NAMESPACE, Node, STD};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// The declarator that this one wraps.
@@ -73,7 +74,7 @@ pub(super) fn is_tagged(node: Node) -> bool {
 impl Extractor<'_, '_> {
     /// The type that a declaration starts with; unknown for `auto`.
     pub(super) fn base_type(&mut self, declaration: Node) -> ExprId {
-        declaration.field(F::Type).map_or(UNKNOWN, |base| self.visit(base))
+        self.visit_field(declaration, F::Type)
     }
 
     /// The type of what a declarator declares. For a function's own layer, `until`, its result.
@@ -132,7 +133,7 @@ impl Extractor<'_, '_> {
             K::TemplateType | K::TemplateFunction | K::TemplateMethod => {
                 let generic =
                     node.field(F::Name).map_or(UNKNOWN, |name| self.path(owner, name, spaces));
-                let arguments = self.arguments(node);
+                let arguments = self.visit_list(node, F::Arguments);
                 self.out.apply(generic, &arguments)
             }
             K::DependentName | K::DestructorName => {

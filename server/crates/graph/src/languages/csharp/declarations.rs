@@ -3,6 +3,7 @@
 use super::types::{arity, steps};
 use super::{CONSTRUCTOR, Extractor, F, INDEXER, K, Node, has_modifier};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Where `void IFile.Close()` lives: it implements the interface's member, but no call names it.
@@ -39,12 +40,11 @@ impl Extractor<'_, '_> {
     fn describe(&mut self, id: DefId, node: Node, body: Option<Node>) {
         let attributes = node.children().filter(|child| child.kind() == K::AttributeList);
         let start = attributes.last().map_or(node.span().start, |last| last.span().end);
-        self.out.describe(id, Span::new(start, node.span().end), body);
-        self.out.def(id).extent = node.span();
+        self.out.describe_from(id, node.span(), start, body);
     }
 
     fn define_type(&mut self, kind: Kind, node: Node) -> Option<DefId> {
-        self.attributes(node);
+        self.visit_each(node, K::AttributeList);
         let id = self.out.define(kind, node.field(F::Name)?, Spaces::of_arity(arity(node)));
         self.describe(id, node, node.field(F::Body));
         for (word, flag) in [("partial", Flags::PARTIAL), ("file", Flags::PRIVATE)] {
@@ -99,7 +99,7 @@ impl Extractor<'_, '_> {
                 self.construct_as(Expr::Super(id), Some(base));
             }
         }
-        self.value_in(node, F::Body);
+        self.visit_field(node, F::Body);
         self.out.scope = outer;
     }
 
@@ -134,7 +134,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn function(&mut self, node: Node) {
-        self.attributes(node);
+        self.visit_each(node, K::AttributeList);
         let token = node.field(F::Name).or(node.field(F::Operator)).or(node.child(K::This));
         let Some(token) = token.or(node.field(F::Type)) else { return };
         let (kind, name) = match node.kind() {
@@ -186,7 +186,7 @@ impl Extractor<'_, '_> {
 
     /// A block, or an expression that is returned.
     fn body(&mut self, body: Option<Node>) {
-        let value = body.map_or(UNKNOWN, |body| self.visit(body));
+        let value = self.visit_some(body);
         self.returns(value);
     }
 
@@ -226,7 +226,7 @@ impl Extractor<'_, '_> {
     }
 
     fn parameter(&mut self, node: Node, kind: Kind) -> Option<DefId> {
-        self.attributes(node);
+        self.visit_each(node, K::AttributeList);
         let id = self.out.define(kind, node.field(F::Name)?, Spaces::VALUE);
         self.out.def(id).declared = self.type_in(node, F::Type);
         if kind == Kind::Property {
@@ -279,7 +279,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn property(&mut self, node: Node) {
-        self.attributes(node);
+        self.visit_each(node, K::AttributeList);
         let Some(name) = node.field(F::Name) else { return };
         let id = self.out.define(Kind::Property, name, self.member_spaces(node, Spaces::VALUE));
         self.describe(id, node, node.field(F::Accessors).or(node.field(F::Value)));
@@ -291,7 +291,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn accessor(&mut self, node: Node) {
-        self.attributes(node);
+        self.visit_each(node, K::AttributeList);
         let Some(body) = node.field(F::Body) else { return };
         let property = self.out.enclosing(ScopeKind::Function);
         let declared = property.map_or(UNKNOWN, |property| self.out.facts[property].declared);
@@ -303,12 +303,12 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn variant(&mut self, node: Node) {
-        self.attributes(node);
+        self.visit_each(node, K::AttributeList);
         if let Some(name) = node.field(F::Name) {
             let id = self.out.define(Kind::Variant, name, Spaces::VALUE);
             self.describe(id, node, None);
         }
-        self.value_in(node, F::Value);
+        self.visit_field(node, F::Value);
     }
 
     /// The fields or locals of `variables`, which `whole` declares with their modifiers.

@@ -1,7 +1,9 @@
 //! The walk over every node, and the values of expressions.
 
 use super::{Extractor, F, INDEXER, K, Node};
+use crate::builder::Builder;
 use crate::facts::{Expr, ExprId, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// What a name in an expression can stand for, by its place.
@@ -12,8 +14,12 @@ pub(super) enum Role {
     ValueOrType,
 }
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
+    }
+
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::UsingDirective => self.using(node),
             K::NamespaceDeclaration | K::FileScopedNamespaceDeclaration => self.namespace(node),
@@ -38,7 +44,7 @@ impl Extractor<'_, '_> {
             K::PropertyDeclaration | K::EventDeclaration => self.property(node),
             K::AccessorDeclaration => self.accessor(node),
             K::FieldDeclaration | K::EventFieldDeclaration => {
-                self.attributes(node);
+                self.visit_each(node, K::AttributeList);
                 if let Some(variables) = node.child(K::VariableDeclaration) {
                     self.variables(Kind::Field, node, variables);
                 }
@@ -52,7 +58,7 @@ impl Extractor<'_, '_> {
             | K::FixedStatement
             | K::CatchClause => {
                 let outer = self.out.enter(ScopeKind::Block, None);
-                self.visit_children(node);
+                self.visit_parts(node);
                 self.out.scope = outer;
             }
             K::ForeachStatement => self.foreach(node),
@@ -69,7 +75,9 @@ impl Extractor<'_, '_> {
         }
         UNKNOWN
     }
+}
 
+impl Extractor<'_, '_> {
     fn expression(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::Identifier
@@ -80,10 +88,7 @@ impl Extractor<'_, '_> {
                 self.spelled_type(node)
             }
             K::This => self.out.this(),
-            K::Base => match self.out.enclosing(ScopeKind::Members) {
-                Some(class) => self.out.expr(Expr::Super(class)),
-                None => UNKNOWN,
-            },
+            K::Base => self.out.this_as_super(),
             K::InvocationExpression => self.invocation(node),
             K::ObjectCreationExpression => {
                 let class = self.type_in(node, F::Type);
@@ -120,14 +125,14 @@ impl Extractor<'_, '_> {
             K::LambdaExpression | K::AnonymousMethodExpression => self.lambda(node),
             K::QueryExpression => self.query(node),
             K::ConditionalAccessExpression => {
-                let tested = self.value_in(node, F::Condition);
+                let tested = self.visit_field(node, F::Condition);
                 let outer = std::mem::replace(&mut self.tested, tested);
-                let value = node.children().last().map_or(UNKNOWN, |access| self.visit(access));
+                let value = self.visit_some(node.children().last());
                 self.tested = outer;
                 value
             }
             K::ElementAccessExpression => {
-                let indexed = self.value_in(node, F::Expression);
+                let indexed = self.visit_field(node, F::Expression);
                 self.index(indexed, node.field(F::Subscript))
             }
             K::ElementBindingExpression => self.index(self.tested, Some(node)),
@@ -139,11 +144,11 @@ impl Extractor<'_, '_> {
             }
             K::CastExpression | K::DefaultExpression => {
                 let spelled = self.type_in(node, F::Type);
-                self.value_in(node, F::Value);
+                self.visit_field(node, F::Value);
                 self.out.instance(spelled)
             }
             K::AsExpression | K::IsExpression => {
-                self.value_in(node, F::Left);
+                self.visit_field(node, F::Left);
                 if node.kind() == K::IsExpression {
                     node.field(F::Right).map(|right| self.named(right, Role::ValueOrType));
                     return self.out.literal("Boolean");
@@ -152,7 +157,7 @@ impl Extractor<'_, '_> {
                 self.out.instance(spelled)
             }
             K::IsPatternExpression => {
-                let subject = self.value_in(node, F::Expression);
+                let subject = self.visit_field(node, F::Expression);
                 node.field(F::Pattern).map(|pattern| self.pattern(pattern, subject));
                 self.out.literal("Boolean")
             }
@@ -161,9 +166,9 @@ impl Extractor<'_, '_> {
                 self.out.literal("Type")
             }
             K::ConditionalExpression => {
-                self.value_in(node, F::Condition);
+                self.visit_field(node, F::Condition);
                 let branches =
-                    [F::Consequence, F::Alternative].map(|field| self.value_in(node, field));
+                    [F::Consequence, F::Alternative].map(|field| self.visit_field(node, field));
                 self.out.first(&branches)
             }
             K::BinaryExpression => self.binary(node),
@@ -181,20 +186,21 @@ impl Extractor<'_, '_> {
                 self.out.literal("String")
             }
             K::InterpolatedStringExpression => {
-                self.visit_children(node);
+                self.visit_parts(node);
                 self.out.literal("String")
             }
             K::BooleanLiteral => self.out.literal("Boolean"),
             K::CharacterLiteral => self.out.literal("Char"),
             K::IntegerLiteral | K::RealLiteral => self.out.literal(number_type(node)),
             _ => {
-                self.visit_children(node);
+                self.visit_parts(node);
                 UNKNOWN
             }
         }
     }
 
-    fn visit_children(&mut self, node: Node) {
+    /// The children, of which one may be a type.
+    fn visit_parts(&mut self, node: Node) {
         for child in node.children() {
             if child.is(F::Type) {
                 self.spelled_type(child)
@@ -202,10 +208,6 @@ impl Extractor<'_, '_> {
                 self.visit(child)
             };
         }
-    }
-
-    pub(super) fn value_in(&mut self, node: Node, field: F) -> ExprId {
-        node.field(field).map_or(UNKNOWN, |child| self.visit(child))
     }
 
     /// Visits what a node holds besides its name, and gives the last value.
@@ -227,7 +229,7 @@ impl Extractor<'_, '_> {
                 (Some(before.map_or(UNKNOWN, |before| self.named(before, Role::ValueOrType))), name)
             }
             (K::MemberAccessExpression | K::MemberBindingExpression, None) => {
-                return self.value_in(node, F::Expression);
+                return self.visit_field(node, F::Expression);
             }
             (K::NullableType | K::TupleType, _) => return self.spelled_type(node),
             _ => return self.visit(node),
@@ -251,7 +253,7 @@ impl Extractor<'_, '_> {
             }
             return self.out.literal("String");
         }
-        let (callee, arguments) = (self.value_in(node, F::Function), self.arguments(list));
+        let (callee, arguments) = (self.visit_field(node, F::Function), self.arguments(list));
         let call = self.out.call(callee, &arguments);
         // `out var x` has the type of its parameter.
         for (index, argument) in (0..).zip(list.into_iter().flat_map(Node::children)) {
@@ -329,7 +331,7 @@ impl Extractor<'_, '_> {
             }
             index => self.index(object, index),
         };
-        let value = value.map_or(UNKNOWN, |value| self.visit(value));
+        let value = self.visit_some(value);
         self.out.expect(value, |_| member);
     }
 
@@ -357,7 +359,7 @@ impl Extractor<'_, '_> {
     }
 
     fn assignment(&mut self, node: Node) -> ExprId {
-        let value = self.value_in(node, F::Right);
+        let value = self.visit_field(node, F::Right);
         let Some(left) = node.field(F::Left) else { return value };
         let target = self.assign(left, value);
         self.out.expect(value, |_| target);
@@ -365,7 +367,7 @@ impl Extractor<'_, '_> {
     }
 
     fn binary(&mut self, node: Node) -> ExprId {
-        let sides = [F::Left, F::Right].map(|field| self.value_in(node, field));
+        let sides = [F::Left, F::Right].map(|field| self.visit_field(node, field));
         let (Some(left), Some(right)) = (node.field(F::Left), node.field(F::Right)) else {
             return UNKNOWN;
         };

@@ -43,11 +43,10 @@ const INDEXER: &str = "this[]";
 
 vocabulary! {
     nodes {
-        AccessorDeclaration, AliasQualifiedName, AndPattern, NegatedPattern, OrPattern, ParenthesizedPattern,
-        SlicePattern, AnonymousMethodExpression, AnonymousObjectCreationExpression,
-        Argument, ArgumentList, ArrayCreationExpression, ArrayType, ArrowExpressionClause, AsExpression,
-        AssignmentExpression, Attribute, AttributeList, AwaitExpression, BaseList, BinaryExpression, Block,
-        BooleanLiteral, CastExpression, CatchClause, CatchDeclaration, CharacterLiteral, CheckedExpression,
+        AccessorDeclaration, AliasQualifiedName, AndPattern, AnonymousMethodExpression,
+        AnonymousObjectCreationExpression, ArgumentList, ArrayCreationExpression, ArrayType, ArrowExpressionClause,
+        AsExpression, AssignmentExpression, Attribute, AttributeList, AwaitExpression, BaseList, BinaryExpression,
+        Block, BooleanLiteral, CastExpression, CatchClause, CatchDeclaration, CharacterLiteral, CheckedExpression,
         ClassDeclaration, CollectionExpression, ConditionalAccessExpression, ConditionalExpression, ConstantPattern,
         ConstructorDeclaration, ConstructorInitializer, ConversionOperatorDeclaration, DeclarationExpression,
         DeclarationPattern, DefaultExpression, DelegateDeclaration, DestructorDeclaration, ElementAccessExpression,
@@ -55,16 +54,17 @@ vocabulary! {
         ExplicitInterfaceSpecifier, ExtensionBody, ExtensionDeclaration, FieldDeclaration,
         FileScopedNamespaceDeclaration, FixedStatement, ForStatement, ForeachStatement, FromClause, GenericName,
         GlobalStatement, GotoStatement, GroupClause, Identifier, ImplicitArrayCreationExpression,
-        ImplicitObjectCreationExpression, ImplicitParameter, ImplicitType, IndexerDeclaration, InitializerExpression,
-        IntegerLiteral, InterfaceDeclaration, InterpolatedStringExpression, InvocationExpression, IsExpression,
-        IsPatternExpression, JoinClause, JoinIntoClause, LabeledStatement, LambdaExpression, LetClause, ListPattern,
-        LocalFunctionStatement, MemberAccessExpression, MemberBindingExpression, MethodDeclaration, Modifier,
-        NamespaceDeclaration, NullableType, ObjectCreationExpression, OperatorDeclaration, Parameter, ParameterList,
-        ParenthesizedExpression, ParenthesizedVariableDesignation, PointerType, PositionalPatternClause,
-        PostfixUnaryExpression, PredefinedType, PrefixUnaryExpression, PreprocIf, PreprocPragma,
-        PrimaryConstructorBaseType, PropertyDeclaration, PropertyPatternClause, QualifiedName, QueryExpression,
-        RangeExpression, RawStringLiteral, RealLiteral, ReceiverParameter, RecordDeclaration, RecursivePattern,
-        RefExpression, RefType, ReturnStatement, ScopedType, SelectClause, StringLiteral, StructDeclaration,
+        ImplicitObjectCreationExpression, ImplicitParameter, ImplicitType, IndexerDeclaration,
+        InitializerExpression, IntegerLiteral, InterfaceDeclaration, InterpolatedStringExpression,
+        InvocationExpression, IsExpression, IsPatternExpression, JoinClause, JoinIntoClause, LabeledStatement,
+        LambdaExpression, ListPattern, LocalFunctionStatement, MemberAccessExpression, MemberBindingExpression,
+        MethodDeclaration, Modifier, NamespaceDeclaration, NegatedPattern, NullableType, ObjectCreationExpression,
+        OperatorDeclaration, OrPattern, Parameter, ParameterList, ParenthesizedExpression, ParenthesizedPattern,
+        ParenthesizedVariableDesignation, PointerType, PositionalPatternClause, PostfixUnaryExpression,
+        PredefinedType, PrefixUnaryExpression, PreprocIf, PreprocPragma, PrimaryConstructorBaseType,
+        PropertyDeclaration, PropertyPatternClause, QualifiedName, QueryExpression, RangeExpression,
+        RawStringLiteral, RealLiteral, ReceiverParameter, RecordDeclaration, RecursivePattern, RefExpression,
+        RefType, ReturnStatement, ScopedType, SelectClause, SlicePattern, StringLiteral, StructDeclaration,
         SwitchExpression, SwitchExpressionArm, SwitchSection, SwitchStatement, TupleExpression, TupleType,
         TypeArgumentList, TypeParameterConstraintsClause, TypeParameterList, TypeofExpression, UnionDeclaration,
         UsingDirective, UsingStatement, VarPattern, VariableDeclaration, VariableDeclarator, VerbatimStringLiteral,
@@ -72,8 +72,8 @@ vocabulary! {
     }
     tokens { This = "this", Base = "base", Global = "global", Static = "static", Equals = "=" }
     fields {
-        Accessors, Alias, Alternative, Arguments, Body, Condition, Consequence, Expression, Function, Initializer,
-        Left, Name, Operator, Parameters, Pattern, Qualifier, Rank, Returns, Right, Subscript, Type, Value,
+        Accessors, Alias, Alternative, Arguments, Body, Condition, Consequence, Expression, Function, Left, Name,
+        Operator, Parameters, Pattern, Qualifier, Rank, Returns, Right, Subscript, Type, Value,
     }
 }
 

@@ -3,6 +3,7 @@
 use super::expressions::{Role, operands};
 use super::{Extractor, F, K, Node};
 use crate::facts::{ExprId, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 
 impl Extractor<'_, '_> {
     fn local(&mut self, name: Option<Node>, value: ExprId) {
@@ -123,7 +124,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn foreach(&mut self, node: Node) {
-        let sequence = self.value_in(node, F::Right);
+        let sequence = self.visit_field(node, F::Right);
         let outer = self.out.enter(ScopeKind::Block, None);
         let element = self.element(sequence);
         let element = self.typed(node, element);
@@ -131,7 +132,7 @@ impl Extractor<'_, '_> {
             Some(left) if left.kind() != K::Identifier => _ = self.assign(left, element),
             name => self.local(name, element),
         }
-        self.value_in(node, F::Body);
+        self.visit_field(node, F::Body);
         self.out.scope = outer;
     }
 
@@ -141,7 +142,7 @@ impl Extractor<'_, '_> {
             let mut values = operands(clause).filter(|part| {
                 !part.is(F::Name) && !part.is(F::Type) && part.kind() != K::JoinIntoClause
             });
-            let first = values.next().map_or(UNKNOWN, |value| self.visit(value));
+            let first = self.visit_some(values.next());
             let ranged = match clause.kind() {
                 K::FromClause | K::JoinClause => {
                     let element = self.element(first);

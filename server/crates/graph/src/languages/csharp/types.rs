@@ -2,7 +2,7 @@
 
 use super::{Extractor, F, K, Node};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
-use crate::position::Span;
+use crate::languages::visitor::Visitor;
 
 /// The identifiers of a dotted name.
 pub(super) fn steps(name: Node) -> impl Iterator<Item = Node> {
@@ -53,7 +53,7 @@ impl Extractor<'_, '_> {
                 self.type_in(node, F::Type)
             }
             K::ArrayType => {
-                self.value_in(node, F::Rank);
+                self.visit_field(node, F::Rank);
                 let element = self.type_in(node, F::Type);
                 self.out.standard("Array", &[element])
             }
@@ -107,8 +107,7 @@ impl Extractor<'_, '_> {
         for (place, (item, declared)) in node.children().zip(items).enumerate() {
             let place = place.to_string();
             for name in item.field(F::Name).map(Node::text).into_iter().chain([place.as_str()]) {
-                let field = self.out.define_as(Kind::Field, name, Span::default(), Spaces::VALUE);
-                self.out.def(field).declared = declared;
+                self.out.implied_field(name, Spaces::VALUE, declared);
             }
         }
         self.out.scope = outer;
@@ -132,12 +131,6 @@ impl Extractor<'_, '_> {
             }
         }
         parameters
-    }
-
-    pub(super) fn attributes(&mut self, declaration: Node) {
-        for list in declaration.children().filter(|child| child.kind() == K::AttributeList) {
-            self.visit(list);
-        }
     }
 
     pub(super) fn attribute(&mut self, node: Node) {

@@ -2,6 +2,7 @@
 
 use super::{CONSTRUCTOR, Extractor, F, K, LABEL, Node};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// The kind of definition that a signature makes, unless it is in a class.
@@ -28,7 +29,7 @@ impl Extractor<'_, '_> {
             K::EnumDeclaration => Kind::Enum,
             _ => Kind::Class,
         };
-        self.annotations(whole);
+        self.visit_each(whole, K::Annotation);
         let id = self.out.define(kind, name, Spaces::TYPE);
         self.describe(id, whole, node.field(F::Body));
         let outer = self.out.enter(ScopeKind::Members, Some(id));
@@ -112,17 +113,10 @@ impl Extractor<'_, '_> {
         }
     }
 
-    fn annotations(&mut self, node: Node) {
-        for annotation in node.children().filter(|part| part.kind() == K::Annotation) {
-            self.visit(annotation);
-        }
-    }
-
     fn describe(&mut self, id: DefId, node: Node, body: Option<Node>) {
         let annotations = node.children().take_while(|part| part.kind() == K::Annotation);
         let start = annotations.last().map_or(node.span().start, |last| last.span().end);
-        self.out.describe(id, Span::new(start, node.span().end), body);
-        self.out.def(id).extent = node.span();
+        self.out.describe_from(id, node.span(), start, body);
     }
 
     fn type_parameters(&mut self, owner: DefId, node: Node) {
@@ -139,7 +133,7 @@ impl Extractor<'_, '_> {
 
     /// A function, method, accessor or constructor, or else a list of variables.
     pub(super) fn declaration(&mut self, node: Node) {
-        self.annotations(node);
+        self.visit_each(node, K::Annotation);
         let header = node
             .field(F::Signature)
             .filter(|_| node.kind() == K::MethodDeclaration)
@@ -270,7 +264,7 @@ impl Extractor<'_, '_> {
     }
 
     fn parameter(&mut self, whole: Node, is_named: bool) -> DefId {
-        self.annotations(whole);
+        self.visit_each(whole, K::Annotation);
         let inner = [K::FieldFormalParameter, K::SuperFormalParameter, K::TypedIdentifier];
         let node = inner.into_iter().find_map(|kind| whole.child(kind)).unwrap_or(whole);
         let declared = if node.has(K::FormalParameterList) {

@@ -1,17 +1,23 @@
 //! Dart's expressions and types.
 
 use super::{CONSTRUCTOR, Extractor, F, K, LABEL, Node};
-use crate::facts::{Expr, ExprId, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::builder::Builder;
+use crate::facts::{Expr, ExprId, Name, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
+    }
+
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::IdentifierDollarEscaped if node.text() == "this" => self.out.this(),
             K::Identifier | K::IdentifierDollarEscaped => {
                 self.out.name(node, Spaces::TYPE | Spaces::VALUE)
             }
             K::This => self.out.this(),
-            K::Super => self.superclass(),
+            K::Super => self.out.this_as_super(),
             K::DecimalIntegerLiteral => self.out.literal("int"),
             K::DecimalFloatingPointLiteral => self.out.literal("double"),
             K::StringLiteral => {
@@ -77,7 +83,9 @@ impl Extractor<'_, '_> {
             _ => self.operation(node),
         }
     }
+}
 
+impl Extractor<'_, '_> {
     fn operation(&mut self, node: Node) -> ExprId {
         let (Some(first), Some(last)) =
             (node.children_and_tokens().next(), node.children_and_tokens().last())
@@ -142,25 +150,11 @@ impl Extractor<'_, '_> {
 
     /// The first part, which may be the token `this` or `super`.
     pub(super) fn visit_first(&mut self, node: Node) -> ExprId {
-        node.children_and_tokens().next().map_or(UNKNOWN, |child| self.visit(child))
-    }
-
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        node.field(field).map_or(UNKNOWN, |child| self.visit(child))
+        self.visit_some(node.children_and_tokens().next())
     }
 
     pub(super) fn visit_child(&mut self, node: Node, kind: K) -> ExprId {
-        node.child(kind).map_or(UNKNOWN, |child| self.visit(child))
-    }
-
-    pub(super) fn visit_children(&mut self, node: Node) {
-        node.children().for_each(|child| _ = self.visit(child));
-    }
-
-    pub(super) fn superclass(&mut self) -> ExprId {
-        self.out
-            .enclosing(ScopeKind::Members)
-            .map_or(UNKNOWN, |owner| self.out.expr(Expr::Super(owner)))
+        self.visit_some(node.child(kind))
     }
 
     fn member(&mut self, owner: ExprId, name: Node) -> ExprId {

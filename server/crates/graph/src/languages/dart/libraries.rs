@@ -9,6 +9,7 @@ use super::{Extractor, F, K, Node};
 use crate::facts::{Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
 use crate::index::{FileId, Index};
 use crate::language::{Manifest, ModuleTarget, join_lexically};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 const IMPORTS: &str = "its imports";

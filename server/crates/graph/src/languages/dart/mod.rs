@@ -42,8 +42,8 @@ const LABEL: Spaces = Spaces::MACRO;
 
 vocabulary! {
     nodes {
-        AdditiveExpression, Annotation, Arguments, AssignableExpression, AssignmentExpression, AwaitExpression, Block,
-        BreakStatement, CallExpression, Cascade, CascadeCallExpression, CascadeIndexExpression,
+        AdditiveExpression, Annotation, Arguments, AssignableExpression, AssignmentExpression, AwaitExpression,
+        Block, BreakStatement, CallExpression, Cascade, CascadeCallExpression, CascadeIndexExpression,
         CascadeMemberExpression, CascadeNullAssertionExpression, CascadeNullAwareIndexExpression,
         CascadeNullAwareMemberExpression, CascadeSelector, CastPattern, CatchClause, ClassDeclaration, Combinator,
         ConditionalExpression, ConstObjectExpression, ConstantConstructorSignature, ConstantPattern,
@@ -51,8 +51,8 @@ vocabulary! {
         DecimalFloatingPointLiteral, DecimalIntegerLiteral, Declaration, DottedIdentifierList, EnumDeclaration,
         EnumEntry, ExpressionStatement, ExtensionDeclaration, ExtensionTypeDeclaration, ExtensionTypeName,
         ExternalFunctionDeclaration, ExternalGetterDeclaration, ExternalSetterDeclaration,
-        ExternalVariableDeclaration, FactoryConstructorSignature, FieldFormalParameter, FieldInitializer, ForElement,
-        ForStatement, FormalParameter, FormalParameterList, FunctionDeclaration, FunctionExpression,
+        ExternalVariableDeclaration, FactoryConstructorSignature, FieldFormalParameter, FieldInitializer,
+        ForElement, ForStatement, FormalParameter, FormalParameterList, FunctionDeclaration, FunctionExpression,
         FunctionSignature, FunctionType, GetterDeclaration, GetterSignature, Identifier, IdentifierDollarEscaped,
         IdentifierList, IfElement, IfNullExpression, IfStatement, ImportOrExport, ImportSpecification,
         IndexExpression, InitializedIdentifier, InitializedIdentifierList, InitializedVariableDeclaration,
@@ -73,8 +73,8 @@ vocabulary! {
     }
     tokens { This = "this", Super = "super", Static = "static", Show = "show", Operator = "operator", Async = "async" }
     fields {
-        Alias, Alternative, Body, Bound, Class, Condition, Consequence, Constructor, Exception, Function, Guard, Index,
-        Key, Name, Object, Property, Representation, ReturnType, Signature, Target, TargetConstructor, Type, Value,
+        Alias, Alternative, Body, Bound, Class, Condition, Consequence, Constructor, Exception, Function, Index,
+        Key, Name, Property, Representation, Signature, Target, TargetConstructor, Value,
     }
 }
 

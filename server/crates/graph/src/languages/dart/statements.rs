@@ -2,6 +2,7 @@
 
 use super::{CONSTRUCTOR, Extractor, F, K, Node};
 use crate::facts::{DefId, Expr, ExprId, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 fn always_leaves(node: Node) -> bool {
@@ -59,13 +60,6 @@ impl Extractor<'_, '_> {
             K::Label | K::BreakStatement | K::ContinueStatement | K::SymbolLiteral => {}
             _ => self.visit_children(node),
         }
-    }
-
-    fn in_block<T>(&mut self, visit: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.out.enter(ScopeKind::Block, None);
-        let result = visit(self);
-        self.out.scope = outer;
-        result
     }
 
     fn block(&mut self, node: Node) {
@@ -181,7 +175,8 @@ impl Extractor<'_, '_> {
     fn initializer(&mut self, node: Node) {
         for part in node.children() {
             if part.kind() == K::Identifier && !part.is(F::Value) {
-                let owner = if node.has(K::Super) { self.superclass() } else { self.out.this() };
+                let owner =
+                    if node.has(K::Super) { self.out.this_as_super() } else { self.out.this() };
                 self.out.member(
                     owner,
                     part,

@@ -2,6 +2,7 @@
 
 use super::{Extractor, F, K, Node, UNDERLYING};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// The hidden member by which a method finds the constraint of its receiver's type parameter.

@@ -1,10 +1,16 @@
 //! Go's expressions and the types written among them.
 
 use super::{Extractor, F, K, Node};
+use crate::builder::Builder;
 use crate::facts::{ExprId, FILE_SCOPE, Kind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
+    }
+
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::Identifier | K::TypeIdentifier | K::PackageIdentifier if node.text() != "_" => {
                 self.out.name(node, Spaces::TYPE | Spaces::VALUE)
@@ -20,14 +26,14 @@ impl Extractor<'_, '_> {
             | K::PointerType
             | K::NegatedType
             | K::LiteralElement
-            | K::SliceExpression => self.visit_each(node).first().copied().unwrap_or(UNKNOWN),
+            | K::SliceExpression => self.visit_all(node).first().copied().unwrap_or(UNKNOWN),
             K::TypeElem | K::TypeConstraint => {
-                let terms = self.visit_each(node);
+                let terms = self.visit_all(node);
                 self.out.union(&terms)
             }
             // An untyped constant takes the type of the other operand.
             K::BinaryExpression => {
-                let operands = self.visit_each(node);
+                let operands = self.visit_all(node);
                 self.out.first(&operands)
             }
             K::UnaryExpression => match self.visit_field(node, F::Operand) {
@@ -35,7 +41,7 @@ impl Extractor<'_, '_> {
                 operand => operand,
             },
             K::IndexExpression | K::TypeInstantiationExpression => {
-                match self.visit_each(node).split_first() {
+                match self.visit_all(node).split_first() {
                     Some((&operand, indices)) => self.brackets(operand, indices),
                     None => UNKNOWN,
                 }
@@ -77,23 +83,9 @@ impl Extractor<'_, '_> {
             }
         }
     }
+}
 
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        node.field(field).map_or(UNKNOWN, |child| self.visit(child))
-    }
-
-    pub(super) fn visit_children(&mut self, node: Node) {
-        node.children().for_each(|child| _ = self.visit(child));
-    }
-
-    pub(super) fn visit_each(&mut self, node: Node) -> Vec<ExprId> {
-        node.children().map(|child| self.visit(child)).collect()
-    }
-
-    fn visit_list(&mut self, node: Node, field: F) -> Vec<ExprId> {
-        node.field(field).map(|list| self.visit_each(list)).unwrap_or_default()
-    }
-
+impl Extractor<'_, '_> {
     pub(super) fn collection(&mut self, key: ExprId, element: ExprId) -> ExprId {
         self.out.standard("_Collection", &[key, element])
     }

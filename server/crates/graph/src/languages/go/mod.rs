@@ -55,8 +55,8 @@ vocabulary! {
     }
     tokens { Declares = ":=", Arrow = "<-", Brace = "{" }
     fields {
-        Alias, Arguments, Body, Element, Field, Function, Index, Initializer, Key, Left, Length, Name, Operand,
-        Package, Parameters, Path, Receiver, Result, Right, Type, TypeArguments, TypeParameters, Value,
+        Alias, Arguments, Body, Element, Field, Function, Initializer, Key, Left, Length, Name, Operand, Package,
+        Parameters, Path, Receiver, Result, Right, Type, TypeArguments, TypeParameters, Value,
     }
 }
 

@@ -11,6 +11,7 @@ use super::{Extractor, F, K, Node};
 use crate::facts::{Flags, Kind, Spaces};
 use crate::index::{FileId, Index};
 use crate::language::{Manifest, ModuleTarget, join_lexically};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 impl Extractor<'_, '_> {

@@ -1,7 +1,8 @@
 //! Go's statements: the blocks that they open and the variables that they declare.
 
 use super::{Extractor, F, K, Node};
-use crate::facts::{DefId, Expr, ExprId, FILE_SCOPE, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::facts::{DefId, Expr, ExprId, FILE_SCOPE, Kind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 impl Extractor<'_, '_> {
@@ -29,12 +30,6 @@ impl Extractor<'_, '_> {
         }
     }
 
-    fn in_block(&mut self, visit: impl FnOnce(&mut Self)) {
-        let outer = self.out.enter(ScopeKind::Block, None);
-        visit(self);
-        self.out.scope = outer;
-    }
-
     /// Only what a package declares is visible before its declaration.
     pub(super) fn visible_from(&self, offset: u32) -> u32 {
         if self.out.scope == FILE_SCOPE { 0 } else { offset }
@@ -54,7 +49,7 @@ impl Extractor<'_, '_> {
     /// What `count` variables receive from an expression or a list of them.
     fn values(&mut self, right: Option<Node>, count: usize) -> Vec<ExprId> {
         let values = match right {
-            Some(list) if list.kind() == K::Other => self.visit_each(list),
+            Some(list) if list.kind() == K::Other => self.visit_all(list),
             _ => right.map(|single| self.visit(single)).into_iter().collect(),
         };
         match values[..] {

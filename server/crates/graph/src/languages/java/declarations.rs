@@ -3,6 +3,7 @@
 use super::{ACCESSOR, CALL, CONSTRUCTOR, Extractor, F, K, METHOD, Node, VARIABLE};
 use crate::builder::Builder;
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// An interface may declare these again and still be functional.
@@ -30,8 +31,7 @@ impl Extractor<'_, '_> {
             },
         );
         let start = leading.last().unwrap_or(node.span().start);
-        self.out.describe(id, Span::new(start, node.span().end), body);
-        self.out.def(id).extent = node.span();
+        self.out.describe_from(id, node.span(), start, body);
         if modifiers.is_some_and(|modifiers| modifiers.has(K::Static)) {
             self.out.def(id).flags |= Flags::STATIC;
         }
@@ -121,9 +121,7 @@ impl Extractor<'_, '_> {
                 let accessor = self.out.def(accessor);
                 (accessor.declared, accessor.flags) = (declared, Flags::SECONDARY);
             }
-            let place =
-                self.out.define_as(Kind::Field, &position.to_string(), Span::default(), VARIABLE);
-            self.out.def(place).declared = declared;
+            self.out.implied_field(&position.to_string(), VARIABLE, declared);
         }
     }
 
@@ -165,9 +163,9 @@ impl Extractor<'_, '_> {
         if let Some(throws) = node.child(K::Throws) {
             self.types(throws);
         }
-        self.value_field(node, F::Value);
+        self.visit_field(node, F::Value);
         if let Some(body) = node.field(F::Body) {
-            self.children(body);
+            self.visit_children(body);
         }
         self.out.scope = outer;
         Some(id)
@@ -212,7 +210,7 @@ impl Extractor<'_, '_> {
             } else {
                 self.local(name, declared)
             };
-            let value = self.value_field(declarator, F::Value);
+            let value = self.visit_field(declarator, F::Value);
             self.out.def(id).value = value;
             self.out.expect(value, |out| out.instance(declared));
         }

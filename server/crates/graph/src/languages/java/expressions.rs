@@ -1,25 +1,27 @@
 //! Expressions: the references in each, and its type.
 
 use super::{CONSTRUCTOR, Extractor, F, K, METHOD, Node, VARIABLE, packages};
+use crate::builder::Builder;
 use crate::facts::{Expr, ExprId, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
-impl Extractor<'_, '_> {
-    /// Visits any node, and gives its value if it has one.
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
+    }
+
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::Identifier => self.out.name(node, VARIABLE),
             K::This => self.out.this(),
-            K::Super => {
-                let owner = self.out.enclosing(ScopeKind::Members);
-                owner.map_or(UNKNOWN, |owner| self.out.expr(Expr::Super(owner)))
-            }
+            K::Super => self.out.this_as_super(),
             K::FieldAccess => self.field_access(node, VARIABLE),
             K::MethodInvocation => self.invocation(node),
             K::MethodReference => self.method_reference(node),
             K::ObjectCreationExpression => self.creation(node),
             K::ExplicitConstructorInvocation => {
-                self.value_field(node, F::Object);
+                self.visit_field(node, F::Object);
                 let Some(keyword) = node.field(F::Constructor) else { return UNKNOWN };
                 let receiver = self.visit(keyword);
                 self.construct(receiver, keyword.span(), node);
@@ -29,20 +31,20 @@ impl Extractor<'_, '_> {
             K::SwitchExpression => self.switch(node),
             K::ParenthesizedExpression | K::UpdateExpression => self.first_value(node),
             K::UnaryExpression => {
-                let operand = self.value_field(node, F::Operand);
+                let operand = self.visit_field(node, F::Operand);
                 if node.has(K::Not) { self.out.literal("boolean") } else { operand }
             }
             K::BinaryExpression => self.binary(node),
             K::AssignmentExpression => {
                 let (left, right) =
-                    (self.value_field(node, F::Left), self.value_field(node, F::Right));
+                    (self.visit_field(node, F::Left), self.visit_field(node, F::Right));
                 self.out.expect(right, |_| left);
                 left
             }
             K::TernaryExpression => {
-                self.value_field(node, F::Condition);
+                self.visit_field(node, F::Condition);
                 let branches =
-                    [F::Consequence, F::Alternative].map(|at| self.value_field(node, at));
+                    [F::Consequence, F::Alternative].map(|at| self.visit_field(node, at));
                 let null = self.out.literal("$Null");
                 let branches: Vec<_> = branches.into_iter().filter(|&one| one != null).collect();
                 self.out.first(&branches)
@@ -50,22 +52,22 @@ impl Extractor<'_, '_> {
             K::CastExpression => {
                 let types: Vec<_> = node.fields(F::Type).map(|ty| self.ty(ty)).collect();
                 let target = self.out.union(&types);
-                let (cast, value) = (self.out.instance(target), self.value_field(node, F::Value));
+                let (cast, value) = (self.out.instance(target), self.visit_field(node, F::Value));
                 self.out.expect(value, |_| cast);
                 cast
             }
             K::InstanceofExpression => {
-                self.value_field(node, F::Left);
+                self.visit_field(node, F::Left);
                 let tested = self.type_field(node, F::Right);
                 if let Some(name) = node.field(F::Name) {
                     self.local(name, tested);
                 }
-                self.value_field(node, F::Pattern);
+                self.visit_field(node, F::Pattern);
                 self.out.literal("boolean")
             }
             K::ArrayAccess => {
-                let array = self.value_field(node, F::Array);
-                self.value_field(node, F::Index);
+                let array = self.visit_field(node, F::Array);
+                self.visit_field(node, F::Index);
                 self.out.implied_member(array, "$element")
             }
             K::ArrayCreationExpression => {
@@ -96,11 +98,9 @@ impl Extractor<'_, '_> {
             },
         }
     }
+}
 
-    pub(super) fn value_field(&mut self, node: Node, field: F) -> ExprId {
-        node.field(field).map_or(UNKNOWN, |child| self.visit(child))
-    }
-
+impl Extractor<'_, '_> {
     pub(super) fn first_value(&mut self, node: Node) -> ExprId {
         node.children().map(|child| self.visit(child)).fold(UNKNOWN, Ord::max)
     }
@@ -149,18 +149,13 @@ impl Extractor<'_, '_> {
         }
     }
 
-    fn arguments(&mut self, node: Node) -> Vec<ExprId> {
-        let list = node.field(F::Arguments).into_iter().flat_map(Node::children);
-        list.map(|argument| self.visit(argument)).collect()
-    }
-
     fn invocation(&mut self, node: Node) -> ExprId {
         let receiver = self.receiver(node);
         let name = node.field(F::Name);
         let method =
             name.map_or(UNKNOWN, |name| self.out.refer(receiver, name.text(), name.span(), METHOD));
         let method = self.applied(method, node.field(F::TypeArguments));
-        let arguments = self.arguments(node);
+        let arguments = self.visit_list(node, F::Arguments);
         self.out.call(method, &arguments)
     }
 
@@ -178,7 +173,7 @@ impl Extractor<'_, '_> {
     /// Calls a constructor with the arguments of `node`, and gives those. The class's name refers
     /// to the class, so `token` stands for the constructor.
     pub(super) fn construct(&mut self, class: ExprId, token: Span, node: Node) -> Vec<ExprId> {
-        let arguments = self.arguments(node);
+        let arguments = self.visit_list(node, F::Arguments);
         let constructor = self.out.refer(Some(class), CONSTRUCTOR, token, METHOD);
         self.out.call(constructor, &arguments);
         arguments
@@ -218,14 +213,14 @@ impl Extractor<'_, '_> {
             self.out.def(parameter).value = self.out.expr(Expr::Parameter { function, index });
         }
         self.out.set_parameters(function, &parameters);
-        let result = self.value_field(node, F::Body);
+        let result = self.visit_field(node, F::Body);
         self.out.returns(result);
         self.out.scope = outer;
         self.out.expr(Expr::Def(function))
     }
 
     fn binary(&mut self, node: Node) -> ExprId {
-        let operands = [F::Left, F::Right].map(|side| self.value_field(node, side));
+        let operands = [F::Left, F::Right].map(|side| self.visit_field(node, side));
         let between = node.field(F::Left).zip(node.field(F::Right));
         let between = between.map(|(left, right)| Span::new(left.span().end, right.span().start));
         let string = self.out.literal("String");

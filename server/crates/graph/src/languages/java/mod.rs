@@ -13,8 +13,9 @@ use std::sync::LazyLock;
 pub(super) use self::declarations::make_callable;
 use super::kotlin;
 use crate::builder::Builder;
-use crate::facts::{Name, Spaces};
+use crate::facts::{ExprId, Name, Spaces};
 use crate::language::{BareMembers, Language, Nominal};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 use crate::syntax::{Grammar, vocabulary};
 
@@ -63,18 +64,17 @@ vocabulary! {
         Block, BooleanType, BreakStatement, CastExpression, CatchClause, CatchFormalParameter, CatchType,
         CharacterLiteral, ClassBody, ClassDeclaration, ClassLiteral, CompactConstructorDeclaration,
         ConstantDeclaration, ConstructorDeclaration, ContinueStatement, DecimalFloatingPointLiteral,
-        DecimalIntegerLiteral, Dimensions, DimensionsExpr, ElementValuePair, EnhancedForStatement,
-        EnumConstant, EnumDeclaration, ExplicitConstructorInvocation, ExpressionStatement,
-        ExtendsInterfaces, False, FieldAccess, FieldDeclaration, FloatingPointType, ForStatement, FormalParameter,
-        GenericType, HexFloatingPointLiteral, HexIntegerLiteral, Identifier, IfStatement, ImportDeclaration,
-        InstanceofExpression, IntegralType, InterfaceDeclaration, LabeledStatement, LambdaExpression,
-        LocalVariableDeclaration, MarkerAnnotation, MethodDeclaration, MethodInvocation, MethodReference, Modifiers,
-        NullLiteral, ObjectCreationExpression, OctalIntegerLiteral, PackageDeclaration, ParenthesizedExpression,
-        RecordDeclaration, RecordPattern, RecordPatternBody, Resource, ReturnStatement,
+        DecimalIntegerLiteral, EnhancedForStatement, EnumConstant, EnumDeclaration, ExplicitConstructorInvocation,
+        ExpressionStatement, ExtendsInterfaces, False, FieldAccess, FieldDeclaration, FloatingPointType,
+        ForStatement, GenericType, HexFloatingPointLiteral, HexIntegerLiteral, Identifier, IfStatement,
+        ImportDeclaration, InstanceofExpression, IntegralType, InterfaceDeclaration, LabeledStatement,
+        LambdaExpression, LocalVariableDeclaration, MarkerAnnotation, MethodDeclaration, MethodInvocation,
+        MethodReference, Modifiers, NullLiteral, ObjectCreationExpression, OctalIntegerLiteral, PackageDeclaration,
+        ParenthesizedExpression, RecordDeclaration, RecordPattern, RecordPatternBody, Resource, ReturnStatement,
         ScopedIdentifier, ScopedTypeIdentifier, SpreadParameter, StringLiteral, Super, SuperInterfaces, Superclass,
         SwitchExpression, SwitchLabel, SwitchRule, TernaryExpression, This, Throws, True, TryWithResourcesStatement,
-        TypeArguments, TypeBound, TypeIdentifier, TypePattern, UnaryExpression, UpdateExpression, VariableDeclarator,
-        VoidType, WhileStatement, Wildcard, YieldStatement,
+        TypeArguments, TypeBound, TypeIdentifier, TypePattern, UnaryExpression, UpdateExpression,
+        VariableDeclarator, VoidType, WhileStatement, Wildcard, YieldStatement,
     }
     tokens { Static = "static", New = "new", Not = "!", Bracket = "[" }
     fields {
@@ -89,7 +89,7 @@ static GRAMMAR: LazyLock<Grammar<K>> = LazyLock::new(|| Grammar::new(cowrite_gra
 struct Extractor<'a, 'source> {
     out: &'a mut Builder<'source>,
     /// What the `switch` being visited may yield.
-    yielded: Vec<crate::facts::ExprId>,
+    yielded: Vec<ExprId>,
 }
 
 fn extract(out: &mut Builder, extension: &str) {
@@ -105,5 +105,5 @@ fn extract(out: &mut Builder, extension: &str) {
     let package = syntax.root().child(K::PackageDeclaration);
     let path = package.and_then(|package| package.children().last()).map(types::segments);
     packages::declare(out, &path.unwrap_or_default());
-    Extractor { out, yielded: Vec::new() }.children(syntax.root());
+    Extractor { out, yielded: Vec::new() }.visit_children(syntax.root());
 }

@@ -2,20 +2,9 @@
 
 use super::{Extractor, F, K, Node};
 use crate::facts::{ExprId, Flags, Kind, ScopeKind, UNKNOWN};
+use crate::languages::visitor::Visitor;
 
 impl Extractor<'_, '_> {
-    pub(super) fn children(&mut self, node: Node) {
-        for child in node.children() {
-            self.visit(child);
-        }
-    }
-
-    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
-        let outer = self.out.enter(ScopeKind::Block, None);
-        visit(self);
-        self.out.scope = outer;
-    }
-
     /// Visits anything that has no value.
     pub(super) fn statement(&mut self, node: Node) {
         match node.kind() {
@@ -36,16 +25,18 @@ impl Extractor<'_, '_> {
             }
             K::Resource if node.field(F::Name).is_some() => self.variables(node),
             K::Annotation | K::MarkerAnnotation => self.annotation(node),
-            K::Block | K::ForStatement | K::CatchClause => self.scoped(|this| this.children(node)),
+            K::Block | K::ForStatement | K::CatchClause => {
+                self.in_block(|this| this.visit_children(node))
+            }
             K::TryWithResourcesStatement => {
                 let is_inside = |child: &Node| child.is(F::Resources) || child.is(F::Body);
-                self.scoped(|this| {
+                self.in_block(|this| {
                     node.children().filter(is_inside).for_each(|child| _ = this.visit(child));
                 });
                 node.children().filter(|one| !is_inside(one)).for_each(|one| _ = self.visit(one));
             }
             K::IfStatement | K::WhileStatement => self.conditional(node),
-            K::EnhancedForStatement => self.scoped(|this| this.for_each(node)),
+            K::EnhancedForStatement => self.in_block(|this| this.for_each(node)),
             K::CatchFormalParameter => {
                 self.annotations(node);
                 let caught = node.child(K::CatchType).map(|list| self.types(list));
@@ -65,7 +56,7 @@ impl Extractor<'_, '_> {
             K::LabeledStatement => node.children().skip(1).for_each(|child| _ = self.visit(child)),
             K::BreakStatement | K::ContinueStatement => {}
             K::TypePattern | K::RecordPattern => self.pattern(node, UNKNOWN),
-            _ => self.children(node),
+            _ => self.visit_children(node),
         }
     }
 
@@ -74,23 +65,23 @@ impl Extractor<'_, '_> {
         let tests =
             |node: Node| node.descendants().any(|one| one.kind() == K::InstanceofExpression);
         let Some(condition) = node.field(F::Condition).filter(|&condition| tests(condition)) else {
-            return self.children(node);
+            return self.visit_children(node);
         };
         if condition.descendants().any(|part| part.has(K::Not) && tests(part)) {
-            return self.children(node);
+            return self.visit_children(node);
         }
-        self.scoped(|this| {
+        self.in_block(|this| {
             let guarded = node.children().filter(|child| !child.is(F::Alternative));
             guarded.for_each(|child| _ = this.visit(child));
         });
-        self.value_field(node, F::Alternative);
+        self.visit_field(node, F::Alternative);
     }
 
     fn for_each(&mut self, node: Node) {
         self.annotations(node);
         let declared = self.type_field(node, F::Type);
         let declared = self.dimensioned(declared, node);
-        let sequence = self.value_field(node, F::Value);
+        let sequence = self.visit_field(node, F::Value);
         if let (Some(name), Some(body)) = (node.field(F::Name), node.field(F::Body)) {
             let id = self.local(name, declared);
             self.out.def(id).visible_from = body.span().start;
@@ -99,11 +90,11 @@ impl Extractor<'_, '_> {
                 self.out.def(id).value = self.out.implied_call(iterator, "next", &[]);
             }
         }
-        self.value_field(node, F::Body);
+        self.visit_field(node, F::Body);
     }
 
     pub(super) fn switch(&mut self, node: Node) -> ExprId {
-        let subject = self.value_field(node, F::Condition);
+        let subject = self.visit_field(node, F::Condition);
         let around = std::mem::take(&mut self.yielded);
         // A label may name a constant of the subject's enum with no import.
         let outer = self.out.enter(ScopeKind::Block, None);

@@ -2,6 +2,7 @@
 
 use super::{Extractor, F, K, METHOD, Node, VARIABLE, packages};
 use crate::facts::{DefId, ExprId, Flags, Kind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// The parts of a dotted name.
@@ -119,7 +120,7 @@ impl Extractor<'_, '_> {
         for argument in node.field(F::Arguments).into_iter().flat_map(Node::children) {
             if let Some(key) = argument.field(F::Key) {
                 self.out.member(annotation, key, METHOD);
-                self.value_field(argument, F::Value);
+                self.visit_field(argument, F::Value);
             } else {
                 self.visit(argument);
             }

@@ -3,6 +3,7 @@
 use super::{Extractor, K, Node, has_modifier, visibility};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeId, ScopeKind, Spaces, UNKNOWN};
 use crate::languages::java::{CONSTRUCTOR, METHOD, VARIABLE, make_callable};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 impl Extractor<'_, '_> {
@@ -82,8 +83,7 @@ impl Extractor<'_, '_> {
         }
         let class = self.out.expr(Expr::Def(id));
         if node.kind() == K::ObjectDeclaration {
-            let field = self.out.define_as(Kind::Field, "INSTANCE", Span::default(), VARIABLE);
-            self.out.def(field).declared = class;
+            self.out.implied_field("INSTANCE", VARIABLE, class);
         }
         self.receivers.pop();
         self.out.scope = outer;

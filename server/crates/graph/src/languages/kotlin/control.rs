@@ -2,15 +2,11 @@
 
 use super::functions::is_accessor;
 use super::{Extractor, F, K, Node};
-use crate::facts::{Expr, ExprId, ScopeKind, UNKNOWN};
+use crate::facts::{Expr, ExprId, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 impl Extractor<'_, '_> {
-    /// Visits each child, and gives the last one's value.
-    pub(super) fn children(&mut self, node: Node) -> ExprId {
-        node.children().fold(UNKNOWN, |_, child| self.visit(child))
-    }
-
     /// The statements or declarations of a block, a class or a file; gives the last one's value.
     pub(super) fn sequence(&mut self, node: Node) -> ExprId {
         let around = std::mem::replace(&mut self.block_end, node.span().end);
@@ -28,13 +24,6 @@ impl Extractor<'_, '_> {
         last
     }
 
-    pub(super) fn scoped(&mut self, visit: impl FnOnce(&mut Self) -> ExprId) -> ExprId {
-        let outer = self.out.enter(ScopeKind::Block, None);
-        let value = visit(self);
-        self.out.scope = outer;
-        value
-    }
-
     /// Visits anything that has no value.
     pub(super) fn statement(&mut self, node: Node) {
         match node.kind() {
@@ -49,7 +38,7 @@ impl Extractor<'_, '_> {
             K::AnonymousInitializer => {
                 let members = self.out.scope;
                 self.out.scope = self.initialisers.unwrap_or(members);
-                self.children(node);
+                self.visit_to_last(node);
                 self.out.scope = members;
             }
             K::ConstructorInvocation => {
@@ -57,35 +46,36 @@ impl Extractor<'_, '_> {
                 self.construct(class, node);
             }
             K::ConstructorDelegationCall => {
-                let receiver = if node.has(K::Super) { self.supertypes() } else { self.this() };
+                let receiver =
+                    if node.has(K::Super) { self.out.this_as_super() } else { self.this() };
                 self.construct(receiver, node);
             }
             K::Assignment => {
-                let sides: Vec<_> = node.children().map(|side| self.visit(side)).collect();
+                let sides = self.visit_all(node);
                 if let [left, right] = sides[..] {
                     self.out.expect(right, |_| left);
                 }
             }
             K::JumpExpression => {
-                let value = self.children(node);
+                let value = self.visit_to_last(node);
                 if let Some(function) = self.function.filter(|_| node.text().starts_with("return "))
                 {
                     let declared = self.out.facts[function].declared;
                     self.out.expect(value, |out| out.instance(declared));
                 }
             }
-            K::ForStatement => _ = self.scoped(|this| this.for_loop(node)),
+            K::ForStatement => _ = self.in_block(|this| this.for_loop(node)),
             K::WhileStatement => {
-                let condition = node.first().map_or(UNKNOWN, |condition| self.visit(condition));
+                let condition = self.visit_some(node.first());
                 self.branch(node.child(K::ControlStructureBody), condition, true);
             }
             K::CatchBlock => {
-                self.scoped(|this| {
+                self.in_block(|this| {
                     this.bind(node, UNKNOWN, 0);
-                    node.child(K::Statements).map_or(UNKNOWN, |body| this.visit(body))
+                    this.visit_some(node.child(K::Statements))
                 });
             }
-            _ => _ = self.children(node),
+            _ => _ = self.visit_to_last(node),
         }
     }
 
@@ -111,7 +101,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn conditional(&mut self, node: Node) -> ExprId {
-        let condition = node.field(F::Condition).map_or(UNKNOWN, |test| self.visit(test));
+        let condition = self.visit_field(node, F::Condition);
         let values = [(F::Consequence, true), (F::Alternative, false)].map(|(field, truth)| {
             if node.field(field).is_some_and(jumps) {
                 self.out.assume(condition, !truth, self.after(node));
@@ -124,7 +114,7 @@ impl Extractor<'_, '_> {
     pub(super) fn when(&mut self, node: Node) -> ExprId {
         let mut subject = UNKNOWN;
         if let Some(header) = node.child(K::WhenSubject) {
-            subject = header.children().last().map_or(UNKNOWN, |value| self.visit(value));
+            subject = self.visit_some(header.children().last());
             if let Some(pattern) = header.child(K::VariableDeclaration)
                 && let Some(id) = self.bind(pattern, subject, 0)
             {
@@ -150,7 +140,7 @@ impl Extractor<'_, '_> {
     fn when_test(&mut self, condition: Node, subject: ExprId) -> ExprId {
         match condition.child(K::TypeTest) {
             Some(test) => self.type_test(test, subject),
-            None => self.children(condition),
+            None => self.visit_to_last(condition),
         }
     }
 

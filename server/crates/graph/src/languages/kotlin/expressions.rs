@@ -2,16 +2,23 @@
 
 use super::types::is_type;
 use super::{Extractor, K, Node};
-use crate::facts::{Expr, ExprId, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::builder::Builder;
+use crate::facts::{Expr, ExprId, Kind, Name, Spaces, UNKNOWN};
 use crate::languages::java::{METHOD, VARIABLE, packages};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
-impl Extractor<'_, '_> {
-    /// Visits any node, and gives its value if it has one.
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
-        self.visit_as(node, VARIABLE | Spaces::TYPE)
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
     }
 
+    fn visit(&mut self, node: Node) -> ExprId {
+        self.visit_as(node, VARIABLE | Spaces::TYPE)
+    }
+}
+
+impl Extractor<'_, '_> {
     /// `spaces` are where the last name of `node` is sought.
     fn visit_as(&mut self, node: Node, spaces: Spaces) -> ExprId {
         let kind = node.kind();
@@ -34,7 +41,7 @@ impl Extractor<'_, '_> {
             }
             K::SuperExpression => {
                 let named = self.declared(node);
-                if named == UNKNOWN { self.supertypes() } else { self.out.instance(named) }
+                if named == UNKNOWN { self.out.this_as_super() } else { self.out.instance(named) }
             }
             K::LambdaLiteral => self.lambda(node),
             K::AnonymousFunction => {
@@ -46,15 +53,15 @@ impl Extractor<'_, '_> {
                 let id = self.out.anonymous(Kind::Class);
                 self.class_body(id, node)
             }
-            K::Statements => self.scoped(|this| this.sequence(node)),
+            K::Statements => self.in_block(|this| this.sequence(node)),
             K::IfExpression => self.conditional(node),
-            K::WhenExpression => self.scoped(|this| this.when(node)),
+            K::WhenExpression => self.in_block(|this| this.when(node)),
             K::ElvisExpression | K::TryExpression => {
-                let values: Vec<_> = node.children().map(|part| self.visit(part)).collect();
+                let values = self.visit_all(node);
                 self.either(&values)
             }
             K::PrefixExpression if node.has(K::Not) => {
-                let operand = self.children(node);
+                let operand = self.visit_to_last(node);
                 self.out.expr(Expr::Not(operand))
             }
             K::ParenthesizedExpression
@@ -62,7 +69,7 @@ impl Extractor<'_, '_> {
             | K::AnnotatedLambda
             | K::PostfixExpression
             | K::PrefixExpression
-            | K::SpreadExpression => self.children(node),
+            | K::SpreadExpression => self.visit_to_last(node),
             K::AsExpression => {
                 let (value, ty) = (self.first_value(node), self.declared(node));
                 let cast = self.out.instance(ty);
@@ -94,12 +101,7 @@ impl Extractor<'_, '_> {
     }
 
     fn first_value(&mut self, node: Node) -> ExprId {
-        node.first().map_or(UNKNOWN, |first| self.visit(first))
-    }
-
-    pub(super) fn supertypes(&mut self) -> ExprId {
-        let owner = self.out.enclosing(ScopeKind::Members);
-        owner.map_or(UNKNOWN, |owner| self.out.expr(Expr::Super(owner)))
+        self.visit_some(node.first())
     }
 
     fn qualifier(&mut self, name: Span) -> ExprId {
@@ -112,12 +114,12 @@ impl Extractor<'_, '_> {
         for suffix in node.children().skip(1) {
             value = match (suffix.kind(), suffix.child(K::SimpleIdentifier)) {
                 (K::IndexingSuffix, _) => {
-                    let indices: Vec<_> = suffix.children().map(|one| self.visit(one)).collect();
+                    let indices = self.visit_all(suffix);
                     self.out.implied_call(value, "get", &indices)
                 }
                 _ if suffix.has(K::Colons) => self.callable_reference(Some(value), suffix),
                 (_, Some(name)) => self.out.member(value, name, spaces),
-                _ => self.children(suffix),
+                _ => self.visit_to_last(suffix),
             };
         }
         value
@@ -148,7 +150,7 @@ impl Extractor<'_, '_> {
 
     fn call(&mut self, node: Node) -> ExprId {
         let (Some(mut target), Some(mut suffix)) = (node.first(), node.child(K::CallSuffix)) else {
-            return self.children(node);
+            return self.visit_to_last(node);
         };
         // `f(a) { … }` may be parsed as a call of `f(a)`.
         let trailing = suffix.child(K::AnnotatedLambda);
@@ -186,7 +188,7 @@ impl Extractor<'_, '_> {
     pub(super) fn arguments(&mut self, node: Node, class: ExprId) -> Vec<ExprId> {
         let mut arguments = Vec::new();
         for argument in node.child(K::ValueArguments).into_iter().flat_map(Node::children) {
-            let value = argument.children().last().map_or(UNKNOWN, |value| self.visit(value));
+            let value = self.visit_some(argument.children().last());
             arguments.push(match argument.child(K::SimpleIdentifier) {
                 Some(label) if argument.has(K::Assign) => {
                     if class != UNKNOWN {
@@ -203,7 +205,7 @@ impl Extractor<'_, '_> {
     /// An infix call, or an operator that stands for one.
     fn binary(&mut self, node: Node) -> ExprId {
         let parts: Vec<_> = node.children().collect();
-        let [first, .., last] = parts[..] else { return self.children(node) };
+        let [first, .., last] = parts[..] else { return self.visit_to_last(node) };
         let (left, right) = (self.visit(first), self.visit(last));
         if let [_, name, _] = parts[..] {
             let callee = self.out.member(left, name, METHOD);

@@ -4,6 +4,7 @@ use super::types::is_type;
 use super::{Extractor, F, K, Node, has_modifier, visibility};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, ScopeKind, UNKNOWN};
 use crate::languages::java::{CONSTRUCTOR, EXTENSION, METHOD, VARIABLE, make_callable};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 impl Extractor<'_, '_> {
@@ -73,7 +74,7 @@ impl Extractor<'_, '_> {
             match (part.kind(), parameters.last()) {
                 (K::ParameterModifiers, _) => {
                     is_rest = part.children().any(|modifier| modifier.text() == "vararg");
-                    self.children(part);
+                    self.visit_to_last(part);
                 }
                 (K::Parameter, _) => {
                     parameters.extend(self.parameter(part, std::mem::take(&mut is_rest)));
@@ -92,7 +93,7 @@ impl Extractor<'_, '_> {
         for part in node.children() {
             match part.kind() {
                 K::FunctionBody => {
-                    let value = self.children(part);
+                    let value = self.visit_to_last(part);
                     if part.has(K::Assign) {
                         self.out.returns(value);
                     }
@@ -117,7 +118,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn default_value(&mut self, parameter: DefId, value: Option<Node>) {
-        let value = value.map_or(UNKNOWN, |value| self.visit(value));
+        let value = self.visit_some(value);
         let declared = self.out.facts[parameter].declared;
         self.out.expect(value, |out| out.instance(declared));
         self.out.def(parameter).flags |= Flags::OPTIONAL;
@@ -151,7 +152,7 @@ impl Extractor<'_, '_> {
             parameters.push(it);
         }
         self.out.set_parameters(function, &parameters);
-        let result = node.child(K::Statements).map_or(UNKNOWN, |body| self.visit(body));
+        let result = self.visit_some(node.child(K::Statements));
         self.out.returns(result);
         self.receivers.pop();
         self.out.scope = outer;
@@ -184,11 +185,11 @@ impl Extractor<'_, '_> {
     /// What follows `=` or `by`.
     pub(super) fn initial_value(&mut self, node: Node) -> ExprId {
         if let Some(delegate) = node.child(K::PropertyDelegate) {
-            let delegate = self.children(delegate);
+            let delegate = self.visit_to_last(delegate);
             return self.out.implied_call(delegate, "getValue", &[]);
         }
         let mut rest = node.children_and_tokens().skip_while(|part| part.kind() != K::Assign);
-        rest.nth(1).map_or(UNKNOWN, |value| self.visit(value))
+        self.visit_some(rest.nth(1))
     }
 
     /// A property or a local variable. The grammar leaves accessors on later lines `detached`.

@@ -97,8 +97,7 @@ impl<'a, 'source> Extractor<'a, 'source> {
         let keyword = parts.map(|part| part.span().start).next().unwrap_or(node.span().start);
         // Keywords that the vocabulary leaves out start just after the modifiers.
         let latest = node.child(K::Modifiers).map_or(node.span().start, |all| all.span().end);
-        self.out.describe(id, Span::new(keyword.min(latest), node.span().end), body);
-        self.out.def(id).extent = node.span();
+        self.out.describe_from(id, node.span(), keyword.min(latest), body);
     }
 }
 

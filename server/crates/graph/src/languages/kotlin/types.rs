@@ -3,6 +3,7 @@
 use super::{Extractor, F, K, Node, visibility};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
 use crate::languages::java::{METHOD, VARIABLE, packages};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// The parts of the dotted name in a `package` or `import` line.
@@ -144,7 +145,7 @@ impl Extractor<'_, '_> {
 
     pub(super) fn annotations(&mut self, node: Node) {
         if let Some(modifiers) = node.child(K::Modifiers) {
-            self.children(modifiers);
+            self.visit_to_last(modifiers);
         }
     }
 }

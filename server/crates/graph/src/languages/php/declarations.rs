@@ -2,16 +2,9 @@
 
 use super::docblock::Docblock;
 use super::{CLASS, CONSTANT, Extractor, F, FUNCTION, K, Node, PROPERTY, Variables, last_segment};
-use crate::facts::{
-    DefId, Expr, ExprId, FILE_SCOPE, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN,
-};
+use crate::facts::{DefId, Expr, ExprId, FILE_SCOPE, Flags, Kind, Name, ScopeKind, Spaces};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
-
-/// A declaration without the attributes before it.
-fn header(node: Node) -> Span {
-    let start = node.children_and_tokens().find(|child| child.kind() == K::AttributeList);
-    Span::new(start.map_or(node.span().start, |attributes| attributes.span().end), node.span().end)
-}
 
 impl Extractor<'_, '_> {
     /// Wherever it is written, a class or function belongs to the namespace.
@@ -26,8 +19,8 @@ impl Extractor<'_, '_> {
     }
 
     fn describe(&mut self, id: DefId, node: Node, body: Option<Node>) {
-        self.out.describe(id, header(node), body);
-        self.out.def(id).extent = node.span();
+        let start = node.child(K::AttributeList).map_or(node.span().start, |list| list.span().end);
+        self.out.describe_from(id, node.span(), start, body);
         if node.has(K::StaticModifier) {
             self.out.def(id).flags |= Flags::STATIC;
         }
@@ -206,7 +199,7 @@ impl Extractor<'_, '_> {
             );
             self.describe(id, node, value);
             self.out.def(id).declared = declared;
-            self.out.def(id).value = value.map_or(UNKNOWN, |value| self.visit(value));
+            self.out.def(id).value = self.visit_some(value);
         }
     }
 

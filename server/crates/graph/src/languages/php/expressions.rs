@@ -1,7 +1,9 @@
 //! The walk over the tree, and the value of each expression.
 
 use super::{CONSTANT, Extractor, F, FUNCTION, K, Node, PROPERTY, last_segment};
+use crate::builder::Builder;
 use crate::facts::{Expr, ExprId, Kind, Name, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// The text of a string that holds one identifier and nothing else.
@@ -12,20 +14,18 @@ fn quoted_name(node: Node) -> Option<Node> {
     (content.kind() == K::StringContent && is_name).then_some(content)
 }
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        node.field(field).map_or(UNKNOWN, |child| self.visit(child))
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
     }
 
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::VariableName => self.variable(node),
             K::Name | K::QualifiedName | K::RelativeName => {
                 self.path(node.text(), last_segment(node), CONSTANT)
             }
-            K::ParenthesizedExpression | K::CloneExpression | K::ByRef => {
-                node.children().fold(UNKNOWN, |_, inner| self.visit(inner))
-            }
+            K::ParenthesizedExpression | K::CloneExpression | K::ByRef => self.visit_to_last(node),
             K::AssignmentExpression | K::ReferenceAssignmentExpression => {
                 self.assignment(node, UNKNOWN)
             }
@@ -66,7 +66,7 @@ impl Extractor<'_, '_> {
                 self.call(class, node)
             }
             K::SubscriptExpression => {
-                let array = node.first().map_or(UNKNOWN, |array| self.visit(array));
+                let array = self.visit_some(node.first());
                 // In `"$row[key]"` the key is text, not a constant.
                 let is_text =
                     |key: &Node| key.kind() == K::Name && key.text() != key.text().to_uppercase();
@@ -109,7 +109,9 @@ impl Extractor<'_, '_> {
             }
         }
     }
+}
 
+impl Extractor<'_, '_> {
     fn statement(&mut self, node: Node) {
         match node.kind() {
             K::NamespaceDefinition => self.namespace_definition(node),
@@ -126,7 +128,7 @@ impl Extractor<'_, '_> {
             K::ForeachStatement => self.foreach(node),
             K::CatchClause => self.catch(node),
             K::ReturnStatement => {
-                let value = node.first().map_or(UNKNOWN, |value| self.visit(value));
+                let value = self.visit_some(node.first());
                 self.out.returns(value);
             }
             K::GlobalDeclaration => {
@@ -134,7 +136,7 @@ impl Extractor<'_, '_> {
                 self.statements(node);
             }
             K::GotoStatement | K::NamedLabelStatement | K::DeclareDirective => {}
-            _ => node.children().for_each(|child| _ = self.visit(child)),
+            _ => self.visit_children(node),
         }
     }
 
@@ -160,7 +162,7 @@ impl Extractor<'_, '_> {
 
     pub(super) fn arguments(&mut self, list: Option<Node>) -> Vec<ExprId> {
         let visit = |argument: Node| {
-            let value = argument.children().last().map_or(UNKNOWN, |value| self.visit(value));
+            let value = self.visit_some(argument.children().last());
             match argument.field(F::Name) {
                 Some(label) => {
                     let label = Name::of(&format!("${}", label.text()));
@@ -213,7 +215,7 @@ impl Extractor<'_, '_> {
     fn array(&mut self, node: Node) -> ExprId {
         let mut values = Vec::new();
         for item in node.children() {
-            values.push(item.children().fold(UNKNOWN, |_, part| self.visit(part)));
+            values.push(self.visit_to_last(item));
         }
         // `[$object, 'name']` and `[Type::class, 'name']` are methods.
         if let [receiver, _] = values[..]

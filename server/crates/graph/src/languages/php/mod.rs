@@ -19,6 +19,7 @@ use crate::facts::{
     Expr, ExprId, FILE_SCOPE, Flags, Kind, Name, ScopeId, ScopeKind, Spaces, UNKNOWN,
 };
 use crate::language::Language;
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 use crate::syntax::{Grammar, vocabulary};
 
@@ -190,10 +191,7 @@ impl Extractor<'_, '_> {
                 self.out.expr(Expr::Def(class))
             }
             // In a trait, `self` is the class that uses it.
-            ("self" | "static" | "$this", _) => {
-                let this = self.out.this();
-                self.out.type_of(this)
-            }
+            ("self" | "static" | "$this", _) => self.out.own_type(),
             ("parent", Some(class)) => {
                 let parent = self.out.expr(Expr::Super(class));
                 self.out.type_of(parent)

@@ -6,6 +6,7 @@
 use super::docblock::Docblock;
 use super::{Extractor, F, K, Node, PROPERTY};
 use crate::facts::{DefId, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Whether control never runs on past this statement.
@@ -132,7 +133,7 @@ impl Extractor<'_, '_> {
             _ => UNKNOWN,
         };
         if declared == UNKNOWN {
-            node.children().for_each(|child| _ = self.visit(child));
+            self.visit_children(node);
         } else {
             self.assignment(expression, declared);
         }

@@ -1,8 +1,9 @@
 //! Python's expressions and annotations.
 
-use super::statements::last_name;
 use super::{Extractor, F, GRAMMAR, K, Node};
-use crate::facts::{Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::builder::Builder;
+use crate::facts::{DefId, Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Subscripting one of these spells a type, even outside an annotation.
@@ -27,29 +28,23 @@ const TYPE_FORMS: &[&str] = &[
     "type",
 ];
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit_some(&mut self, node: Option<Node>) -> ExprId {
-        node.map_or(UNKNOWN, |node| self.visit(node))
+/// The last name in a path or call, such as `wraps` in `functools.wraps(f)`.
+pub(super) fn last_name(node: Node<'_>) -> &str {
+    match node.kind() {
+        K::Call => node.field(F::Function).map_or("", last_name),
+        K::Attribute => node.field(F::Attribute).map_or("", Node::text),
+        K::Type | K::Decorator => node.first().map_or("", last_name),
+        K::Identifier => node.text(),
+        _ => "",
+    }
+}
+
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
     }
 
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        self.visit_some(node.field(field))
-    }
-
-    pub(super) fn visit_children(&mut self, node: Node) {
-        node.children().for_each(|child| _ = self.visit(child));
-    }
-
-    pub(super) fn visit_all(&mut self, node: Node) -> Vec<ExprId> {
-        node.children().map(|child| self.visit(child)).collect()
-    }
-
-    pub(super) fn element(&mut self, sequence: ExprId) -> ExprId {
-        let iterator = self.out.implied_call(sequence, "__iter__", &[]);
-        self.out.implied_call(iterator, "__next__", &[])
-    }
-
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::Identifier => self.out.name(node, Spaces::ANY),
             K::Attribute => {
@@ -175,6 +170,13 @@ impl Extractor<'_, '_> {
             }
         }
     }
+}
+
+impl Extractor<'_, '_> {
+    pub(super) fn element(&mut self, sequence: ExprId) -> ExprId {
+        let iterator = self.out.implied_call(sequence, "__iter__", &[]);
+        self.out.implied_call(iterator, "__next__", &[])
+    }
 
     fn entry(&mut self, node: Node) -> (ExprId, ExprId) {
         match node.kind() {
@@ -202,9 +204,22 @@ impl Extractor<'_, '_> {
         self.out.container(container, &[key, value][usize::from(container != "dict")..])
     }
 
+    /// The last name of `name` or `module.name`, unless it starts at a variable, as `self.dict` does.
+    fn library_name<'tree>(&self, path: Node<'tree>) -> &'tree str {
+        let root = path.field(F::Object).unwrap_or(path);
+        let is_variable =
+            |def: DefId| matches!(self.out.facts[def].kind, Kind::Variable | Kind::Parameter);
+        if root.kind() != K::Identifier || self.out.defined(root.text()).is_some_and(is_variable) {
+            return "";
+        }
+        last_name(path)
+    }
+
     fn call(&mut self, node: Node) -> ExprId {
         let callee = self.visit_field(node, F::Function);
-        let name = last_name(node);
+        let name = node.field(F::Function).map_or("", |function| self.library_name(function));
+        let is_cast = name == "cast"
+            && node.field(F::Arguments).is_some_and(|list| list.children().count() == 2);
         let arguments: Vec<_> = match node.field(F::Arguments) {
             Some(generator) if generator.kind() == K::GeneratorExpression => {
                 vec![self.visit(generator)]
@@ -212,7 +227,7 @@ impl Extractor<'_, '_> {
             list => (0..)
                 .zip(list.into_iter().flat_map(Node::children))
                 .map(|(position, argument)| {
-                    if name == "cast" && position == 0 {
+                    if is_cast && position == 0 {
                         self.annotation(argument)
                     } else {
                         self.visit(argument)
@@ -234,7 +249,8 @@ impl Extractor<'_, '_> {
     }
 
     fn subscript(&mut self, node: Node) -> ExprId {
-        if node.field(F::Value).is_some_and(|value| TYPE_FORMS.contains(&last_name(value))) {
+        if node.field(F::Value).is_some_and(|value| TYPE_FORMS.contains(&self.library_name(value)))
+        {
             return self.annotation(node);
         }
         let value = self.visit_field(node, F::Value);
@@ -258,10 +274,7 @@ impl Extractor<'_, '_> {
             K::Type | K::ParenthesizedExpression => {
                 node.first().map_or(UNKNOWN, |inner| self.annotation(inner))
             }
-            K::Identifier if node.text() == "Self" => {
-                let this = self.out.this();
-                self.out.type_of(this)
-            }
+            K::Identifier if node.text() == "Self" => self.out.own_type(),
             K::Identifier | K::Attribute if last_name(node) == "Any" => UNKNOWN,
             K::String => node
                 .child(K::StringContent)
@@ -331,9 +344,9 @@ impl Extractor<'_, '_> {
             "TypeGuard" | "TypeIs" => {
                 // The annotation is read just after its function is defined.
                 let function = self.out.facts.defs.iter().rposition(|def| def.kind.is_callable());
-                function.into_iter().for_each(|function| {
-                    self.out.add_bases(crate::facts::DefId(function as u32), &[first])
-                });
+                function
+                    .into_iter()
+                    .for_each(|function| self.out.add_bases(DefId(function as u32), &[first]));
                 UNKNOWN
             }
             _ => self.out.apply(base, &types),

@@ -1,5 +1,7 @@
-//! Python: its vocabulary and module rules. `statements` and `expressions` extract the facts.
+//! Python: its vocabulary and module rules. The other modules extract the facts.
 
+mod assignments;
+mod definitions;
 mod expressions;
 mod statements;
 #[cfg(test)]
@@ -12,6 +14,7 @@ use crate::builder::Builder;
 use crate::facts::{DefId, Name, ScopeId};
 use crate::index::{FileId, Index};
 use crate::language::{BareMembers, Language, Manifest, ModuleTarget};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 use crate::syntax::{Grammar, vocabulary};
 
@@ -35,18 +38,18 @@ pub(super) static PYTHON: Language = Language {
 
 vocabulary! {
     nodes {
-        AliasedImport, AsPattern, AssertStatement, Assignment, Attribute, AugmentedAssignment, Await, BinaryOperator,
-        Block, BooleanOperator, BreakStatement, Call, CaseClause, ClassDefinition, ClassPattern, ComparisonOperator,
-        ConcatenatedString, ConditionalExpression, ConstrainedType, ContinueStatement, DecoratedDefinition, Decorator,
-        DefaultParameter, Dictionary, DictionaryComprehension, DictionarySplatPattern, DottedName, Ellipsis,
-        ExceptClause, ExpressionList, False, Float, ForInClause, ForStatement, FunctionDefinition, GeneratorExpression,
-        GenericType, GlobalStatement, Identifier, IfClause, IfStatement, ImportFromStatement, ImportStatement, Integer,
-        Interpolation, KeywordArgument, KeywordPattern, Lambda, List, ListComprehension, ListPattern, ListSplat,
-        ListSplatPattern, MatchStatement, MemberType, NamedExpression, NoneValue = "none", NonlocalStatement,
-        NotOperator, Pair, ParenthesizedExpression, PatternList, RaiseStatement, ReturnStatement, Set,
-        SetComprehension, Slice, SplatPattern, String, StringContent, Subscript, True, Tuple, TuplePattern, Type,
-        TypeAliasStatement, TypeParameter, TypedDefaultParameter, TypedParameter, UnionType, WhileStatement,
-        WildcardImport, WithItem, Yield, CasePattern, AsPatternTarget,
+        AsPattern, AsPatternTarget, AssertStatement, Assignment, Attribute, Await, BinaryOperator, Block,
+        BooleanOperator, BreakStatement, Call, CaseClause, CasePattern, ClassDefinition, ClassPattern,
+        ComparisonOperator, ConcatenatedString, ConditionalExpression, ConstrainedType, ContinueStatement,
+        DecoratedDefinition, Decorator, DefaultParameter, Dictionary, DictionaryComprehension,
+        DictionarySplatPattern, DottedName, Ellipsis, ExceptClause, ExpressionList, False, Float, ForInClause,
+        ForStatement, FunctionDefinition, GeneratorExpression, GenericType, GlobalStatement, Identifier, IfClause,
+        IfStatement, ImportFromStatement, ImportStatement, Integer, Interpolation, KeywordArgument, KeywordPattern,
+        Lambda, List, ListComprehension, ListPattern, ListSplat, ListSplatPattern, MatchStatement, MemberType,
+        NamedExpression, NonlocalStatement, NotOperator, Pair, ParenthesizedExpression, PatternList, RaiseStatement,
+        ReturnStatement, Set, SetComprehension, Slice, SplatPattern, String, StringContent, Subscript, True, Tuple,
+        TuplePattern, Type, TypeAliasStatement, TypeParameter, TypedDefaultParameter, TypedParameter, UnionType,
+        WhileStatement, WildcardImport, WithItem, Yield,
     }
     tokens { And = "and", Pipe = "|", Plus = "+", Minus = "-", Star = "*", Slash = "/" }
     fields {

@@ -1,9 +1,9 @@
-//! Python's definitions, imports, assignments and control flow.
-//!
-//! The first assignment to a name in a scope defines it; later ones narrow it.
+//! Python's imports, control flow and patterns.
 
+use super::expressions::last_name;
 use super::{Block, Extractor, F, K, Node};
-use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::facts::{Expr, ExprId, Flags, Kind, Name, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 fn exits(block: Node) -> bool {
@@ -12,17 +12,6 @@ fn exits(block: Node) -> bool {
         last,
         Some(K::ReturnStatement | K::RaiseStatement | K::ContinueStatement | K::BreakStatement)
     )
-}
-
-/// The last name in a path or call, such as `wraps` in `functools.wraps(f)`.
-pub(super) fn last_name(node: Node<'_>) -> &str {
-    match node.kind() {
-        K::Call => node.field(F::Function).map_or("", last_name),
-        K::Attribute => node.field(F::Attribute).map_or("", Node::text),
-        K::Type | K::Decorator => node.first().map_or("", last_name),
-        K::Identifier => node.text(),
-        _ => "",
-    }
 }
 
 impl Extractor<'_, '_> {
@@ -39,7 +28,7 @@ impl Extractor<'_, '_> {
             K::DecoratedDefinition => {
                 let decorators: Vec<_> =
                     node.children().filter(|child| child.kind() == K::Decorator).collect();
-                decorators.iter().for_each(|&decorator| self.visit_children(decorator));
+                self.visit_each(node, K::Decorator);
                 if let Some(definition) = node.field(F::Definition) {
                     self.definition(
                         definition,
@@ -97,175 +86,6 @@ impl Extractor<'_, '_> {
             _ => return false,
         }
         true
-    }
-
-    fn definition(&mut self, node: Node, decorators: &[&str]) {
-        let Some(name) = node.field(F::Name) else { return };
-        let has = |wanted: &[&str]| decorators.iter().any(|decorator| wanted.contains(decorator));
-        let class = self
-            .out
-            .enclosing(ScopeKind::Members)
-            .filter(|_| self.out.scope_kind() == ScopeKind::Members);
-        let is_accessor = has(&["setter", "deleter"]);
-        let kind = match class {
-            _ if node.kind() == K::ClassDefinition => Kind::Class,
-            None => Kind::Function,
-            Some(_) if is_accessor || decorators.iter().any(|name| name.ends_with("property")) => {
-                Kind::Property
-            }
-            Some(_) if name.text() == "__init__" => Kind::Constructor,
-            Some(_) => Kind::Method,
-        };
-        let def = self.out.define(kind, name, Spaces::ANY);
-        self.out.describe(def, node, node.field(F::Body));
-        if is_accessor || has(&["overload"]) {
-            self.out.def(def).flags |= Flags::SECONDARY;
-        }
-        if class.is_some() && kind != Kind::Class {
-            self.out.def(def).visible_from = node.span().end;
-        }
-        let outer =
-            (self.type_parameters(def, node.field(F::TypeParameters)), self.block, self.receiver);
-        self.block.scope_end = node.span().end;
-        if kind == Kind::Class {
-            self.class(def, node);
-        } else {
-            let is_class_method =
-                has(&["classmethod"]) || matches!(name.text(), "__new__" | "__init_subclass__");
-            self.out.def(def).declared = self.annotation_of(node, F::ReturnType);
-            self.function(def, node, class.filter(|_| !has(&["staticmethod"])), is_class_method);
-        }
-        (self.out.scope, self.block, self.receiver) = outer;
-    }
-
-    /// Opens a scope for `[T, U: Bound]`, if there are any. Returns the scope to go back to.
-    fn type_parameters(&mut self, owner: DefId, list: Option<Node>) -> crate::facts::ScopeId {
-        let Some(list) = list else { return self.out.scope };
-        let (outer, mut parameters) = (self.out.enter(ScopeKind::Block, None), Vec::new());
-        for item in list.children() {
-            let Some(name) = item.descendants().find(|name| name.kind() == K::Identifier) else {
-                continue;
-            };
-            let parameter = self.out.define(Kind::TypeParameter, name, Spaces::ANY);
-            let bound =
-                item.child(K::ConstrainedType).and_then(|bounded| bounded.children().nth(1));
-            let bound = bound.map_or(UNKNOWN, |bound| self.annotation(bound));
-            self.out.add_bases(parameter, &[bound]);
-            parameters.push(parameter);
-        }
-        self.out.set_generics(owner, &parameters);
-        outer
-    }
-
-    fn class(&mut self, def: DefId, node: Node) {
-        let (mut bases, mut generics) = (Vec::new(), Vec::new());
-        for base in node.field(F::Superclasses).into_iter().flat_map(Node::children) {
-            if base.kind() == K::KeywordArgument {
-                self.visit(base);
-                continue;
-            }
-            let spelled = self.annotation(base);
-            if let Expr::Apply { arguments, .. } = self.out.facts[spelled] {
-                // `Generic[...]` sets the order; otherwise it is the order of appearance.
-                let sets_order = base
-                    .field(F::Value)
-                    .is_some_and(|name| matches!(last_name(name), "Generic" | "Protocol"));
-                let place = if sets_order { 0 } else { generics.len() };
-                generics.splice(place..place, self.out.facts[arguments].iter().copied());
-            }
-            bases.push(spelled);
-        }
-        self.out.add_bases(def, &bases);
-        if node.field(F::TypeParameters).is_none() {
-            self.out.def(def).generics = self.out.list(&generics);
-        }
-        let _outer = self.out.enter(ScopeKind::Members, Some(def));
-        self.visit_field(node, F::Body);
-        let mut written = node.field(F::Superclasses).into_iter().flat_map(Node::children);
-        if written.any(|base| last_name(base) == "NamedTuple") {
-            self.number_fields(def);
-        }
-    }
-
-    /// Lets a named tuple be unpacked and indexed.
-    fn number_fields(&mut self, class: DefId) {
-        let members = self.out.facts.defs[class.0 as usize..].iter();
-        let fields = members.filter(|def| def.scope == self.out.scope && def.kind == Kind::Field);
-        let types: Vec<_> = fields.map(|field| field.declared).collect();
-        for (position, declared) in types.into_iter().enumerate() {
-            let field = self.out.define_as(
-                Kind::Field,
-                &position.to_string(),
-                Span::default(),
-                Spaces::ANY,
-            );
-            self.out.def(field).declared = declared;
-        }
-    }
-
-    /// Enters the function's scope, which the caller leaves, and returns the value of its body.
-    pub(super) fn function(
-        &mut self,
-        def: DefId,
-        node: Node,
-        class: Option<DefId>,
-        is_class_method: bool,
-    ) -> ExprId {
-        // Annotations and defaults belong to the scope outside.
-        let mut written = Vec::new();
-        for parameter in node.field(F::Parameters).into_iter().flat_map(Node::children) {
-            let target = match parameter.kind() {
-                K::DefaultParameter | K::TypedDefaultParameter => parameter.field(F::Name),
-                K::TypedParameter => parameter.first(),
-                _ => Some(parameter),
-            };
-            let (declared, default) =
-                (self.annotation_of(parameter, F::Type), self.visit_field(parameter, F::Value));
-            written.extend(
-                target.map(|target| (target, declared, parameter.field(F::Value).map(|_| default))),
-            );
-        }
-        let _outer = self.out.enter(ScopeKind::Function, Some(def));
-        let mut parameters = Vec::new();
-        for (position, (target, declared, default)) in (0..).zip(written) {
-            let Some(name) = (if target.kind() == K::Identifier {
-                Some(target)
-            } else {
-                target.child(K::Identifier)
-            }) else {
-                continue;
-            };
-            let parameter = self.out.define(Kind::Parameter, name, Spaces::ANY);
-            if let Some(class) = class.filter(|_| position == 0 && target.kind() == K::Identifier) {
-                let this = self.out.expr(Expr::This(class));
-                self.out.def(parameter).value =
-                    if is_class_method { self.out.type_of(this) } else { this };
-                self.receiver = Some((Name::of(name.text()), class));
-                if !is_class_method {
-                    self.out.def(def).flags |= Flags::RECEIVER;
-                }
-                continue;
-            }
-            let (flags, value) = match (target.kind(), default) {
-                (K::ListSplatPattern, _) => (Flags::REST, self.out.standard("tuple", &[declared])),
-                (K::DictionarySplatPattern, _) => {
-                    (Flags::REST, self.out.standard("dict", &[UNKNOWN, declared]))
-                }
-                (_, Some(default)) => (Flags::OPTIONAL, self.out.type_of(default)),
-                _ => (Flags::default(), UNKNOWN),
-            };
-            let value = match value {
-                UNKNOWN if node.kind() == K::Lambda => {
-                    self.out.expr(Expr::Parameter { function: def, index: position })
-                }
-                of_type => self.out.instance(of_type),
-            };
-            let entry = self.out.def(parameter);
-            (entry.declared, entry.flags, entry.value) = (declared, flags, value);
-            parameters.push(parameter);
-        }
-        self.out.set_parameters(def, &parameters);
-        self.visit_field(node, F::Body)
     }
 
     fn import(&mut self, node: Node) {
@@ -377,122 +197,5 @@ impl Extractor<'_, '_> {
                 if matches.is_empty() { subject } else { self.out.union(&matches) }
             }
         }
-    }
-
-    pub(super) fn assignment(&mut self, node: Node) -> ExprId {
-        let Some(target) = node.field(F::Left) else { return UNKNOWN };
-        let (annotation, right) = (node.field(F::Type), node.field(F::Right));
-        if let Some(call) =
-            right.filter(|call| call.kind() == K::Call && last_name(*call) == "TypeVar")
-        {
-            let parameter = self.out.define(Kind::TypeParameter, target, Spaces::ANY);
-            let arguments = call.field(F::Arguments).into_iter().flat_map(Node::children).skip(1);
-            let bounds: Vec<_> = arguments
-                .map(|bound| self.annotation(bound.field(F::Value).unwrap_or(bound)))
-                .collect();
-            self.out.add_bases(parameter, &bounds);
-            return UNKNOWN;
-        }
-        let is_alias = annotation.is_some_and(|annotation| last_name(annotation) == "TypeAlias");
-        let value =
-            if is_alias { self.annotation_of(node, F::Right) } else { self.visit_some(right) };
-        let declared = self.annotation_of(node, F::Type);
-        let says_nothing = is_alias
-            || annotation.is_some_and(|name| matches!(last_name(name), "Final" | "ClassVar"));
-        if let Some(def) = self.assign(target, value, node.span().end) {
-            self.out.describe(def, node, right);
-            if !says_nothing && declared != UNKNOWN {
-                self.out.def(def).declared = declared;
-                self.out.expect(value, |out| out.instance(declared));
-            }
-        }
-        value
-    }
-
-    /// Binds `target` from offset `from` on. Returns the definition, if it makes exactly one.
-    pub(super) fn assign(&mut self, target: Node, value: ExprId, from: u32) -> Option<DefId> {
-        match target.kind() {
-            K::Identifier | K::AsPatternTarget => return self.assign_name(target, value, from),
-            K::Attribute => return self.assign_attribute(target, value, from),
-            K::PatternList
-            | K::TuplePattern
-            | K::ListPattern
-            | K::Tuple
-            | K::List
-            | K::ParenthesizedExpression => {
-                let element = self.element(value);
-                for (position, item) in target.children().enumerate() {
-                    let exact = self.out.implied_member(value, &position.to_string());
-                    let item_value = self.out.first(&[exact, element]);
-                    self.assign(item, item_value, from);
-                }
-            }
-            K::ListSplatPattern | K::ListSplat => {
-                let rest = self.out.container("list", &[value]);
-                self.assign(target.first()?, rest, from);
-            }
-            _ => _ = self.visit(target),
-        }
-        None
-    }
-
-    fn assign_name(&mut self, target: Node, value: ExprId, from: u32) -> Option<DefId> {
-        let (scope, name) = (self.out.scope, Name::of(target.text()));
-        let in_class = self.out.scope_kind() == ScopeKind::Members;
-        let known = self.out.defined_in(scope, target.text()).filter(|_| !in_class);
-        if known.is_none() && !self.borrowed.contains(&(scope, name)) {
-            let def = self.out.define(
-                if in_class { Kind::Field } else { Kind::Variable },
-                target,
-                Spaces::ANY,
-            );
-            let entry = self.out.def(def);
-            (entry.value, entry.visible_from) = (value, if in_class { from } else { 0 });
-            return Some(def);
-        }
-        let subject = self.out.name(target, Spaces::ANY);
-        let is_declared = known.is_some_and(|def| self.out.facts[def].declared != UNKNOWN);
-        let (assigned, block) = (self.out.type_of(value), self.block);
-        let value = if is_declared {
-            self.out.expr(Expr::Narrow { value: subject, to: assigned })
-        } else {
-            value
-        };
-        self.out.narrow(subject, value, Span::new(from, block.span.end));
-        if !block.exits && block.span.end < block.scope_end {
-            // After the block, it may or may not have run.
-            let before = self.out.refer(
-                None,
-                target.text(),
-                Span::empty(block.span.start.saturating_sub(1)),
-                Spaces::ANY,
-            );
-            let either = self.out.union(&[value, before, subject]);
-            self.out.narrow(subject, either, Span::new(block.span.end, block.scope_end));
-        }
-        None
-    }
-
-    fn assign_attribute(&mut self, target: Node, value: ExprId, from: u32) -> Option<DefId> {
-        let (subject, assigned) = (self.visit(target), self.out.type_of(value));
-        let narrowed = self.out.expr(Expr::Narrow { value: subject, to: assigned });
-        self.out.narrow(subject, narrowed, Span::new(from, self.block.span.end));
-
-        let (object, name) = (target.field(F::Object)?, target.field(F::Attribute)?);
-        let (_, class) =
-            self.receiver.filter(|(receiver, _)| *receiver == Name::of(object.text()))?;
-        let members = self.out.facts[class].body?;
-        let earlier = self.out.defined_in(members, name.text());
-        // A field that the class body leaves as `None` takes its type from here.
-        if let Some(field) = earlier.filter(|&def| self.out.facts[def].kind == Kind::Field) {
-            self.out.add_value(field, value);
-            return None;
-        }
-        let outer = std::mem::replace(&mut self.out.scope, members);
-        let field = self.out.define(Kind::Field, name, Spaces::ANY);
-        self.out.scope = outer;
-        let entry = self.out.def(field);
-        (entry.value, entry.flags) = (value, Flags::ASSIGNED | Flags::SECONDARY);
-        Some(field)
     }
 }

@@ -144,3 +144,19 @@ def go(parcels: list[Parcel]):
 ",
     );
 }
+
+#[test]
+fn a_string_names_a_type_only_for_the_library_s_own_cast_and_forms() {
+    check(
+        "//- a.py
+import typing
+from typing import cast
+class «=a»B: ...
+Many = list['«a»B']
+More = typing.Optional['«a»B']
+def go(view, row, dict):
+    cast('«a»B', view), typing.cast('«a»B', view)
+    view.cast('B'), view.cast('B', [2, 2]), row.dict['B'], row.cell.type['B'], dict['B']
+",
+    );
+}

@@ -3,6 +3,7 @@
 use super::definitions::symbol;
 use super::{Extractor, F, K, METHOD, Node, SETTER};
 use crate::facts::{Expr, ExprId, FILE_SCOPE, Flags, Kind, Name, ScopeKind, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Methods of an array whose block takes an element.
@@ -32,11 +33,6 @@ const ITERATORS: &[&str] = &[
 ];
 
 impl Extractor<'_, '_> {
-    pub(super) fn arguments(&mut self, call: Node) -> Vec<ExprId> {
-        let written = call.field(F::Arguments).into_iter().flat_map(Node::children);
-        written.map(|argument| self.visit(argument)).collect()
-    }
-
     /// An array is known as a tuple of one, which stands for all its elements.
     pub(super) fn element(&mut self, array: ExprId) -> ExprId {
         self.out.implied_member(array, "0")
@@ -94,7 +90,7 @@ impl Extractor<'_, '_> {
             _ if ITERATORS.contains(&name) => self.element(receiver),
             _ => UNKNOWN,
         };
-        let arguments = self.arguments(node);
+        let arguments = self.visit_list(node, F::Arguments);
         self.named_methods(node, name, receiver, passed);
         self.block(node.field(F::Block), passed);
         let result = self.out.call(callee, &arguments);
@@ -166,7 +162,7 @@ impl Extractor<'_, '_> {
                     let id = self.define_method(token, spaces);
                     self.out.describe(id, node, node.field(F::Block));
                 }
-                self.arguments(node);
+                self.visit_list(node, F::Arguments);
                 let context = self.context;
                 self.context.self_is_class = context.defines_statics;
                 self.block(node.field(F::Block), UNKNOWN);

@@ -4,6 +4,7 @@ use super::{CONSTANT, Context, Extractor, F, K, METHOD, Node, SETTER, method_tok
 use crate::facts::{
     DefId, Expr, ExprId, FILE_SCOPE, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN,
 };
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Where the first line of a definition ends.
@@ -94,7 +95,7 @@ impl Extractor<'_, '_> {
             self.out.def(id).value = value;
             return;
         }
-        let arguments = self.arguments(right);
+        let arguments = self.visit_list(right, F::Arguments);
         let kind = if maker[0] == "Module" { Kind::Module } else { Kind::Class };
         let (id, path) = self.define_constant(kind, name);
         self.out.describe(id, node, right.field(F::Block));
@@ -123,7 +124,7 @@ impl Extractor<'_, '_> {
             visit(this);
             this.context = context;
         };
-        let value = object.map_or(UNKNOWN, |object| self.visit(object));
+        let value = self.visit_some(object);
         if is_own {
             return as_statics(self);
         }
@@ -223,7 +224,7 @@ impl Extractor<'_, '_> {
     pub(super) fn mix_in(&mut self, class: DefId, call: Node, is_prepended: bool) {
         // Looking among the ancestors for the names of the ancestors would go in circles.
         let outer = self.out.enter(ScopeKind::Members, None);
-        let mut bases = self.arguments(call);
+        let mut bases = self.visit_list(call, F::Arguments);
         self.out.scope = outer;
         if is_prepended {
             bases.iter_mut().for_each(|base| *base = self.out.expr(Expr::Prepended(*base)));

@@ -1,7 +1,9 @@
 //! The walk over the tree: variables, control flow and the value of each expression.
 
 use super::{CONSTANT, Extractor, F, K, METHOD, Node, SETTER};
+use crate::builder::Builder;
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Whether control never runs on past this statement.
@@ -13,21 +15,12 @@ fn exits(node: Node) -> bool {
     }
 }
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        node.field(field).map_or(UNKNOWN, |child| self.visit(child))
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
     }
 
-    /// Visits code that may not run, so that what it proves ends with it.
-    pub(super) fn branch(&mut self, node: Option<Node>) -> ExprId {
-        let Some(node) = node else { return UNKNOWN };
-        let outer = std::mem::replace(&mut self.context.branch_end, node.span().end);
-        let value = self.visit(node);
-        self.context.branch_end = outer;
-        value
-    }
-
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::Identifier => self.bare_name(node),
             K::Constant => self.out.name(node, CONSTANT),
@@ -63,14 +56,14 @@ impl Extractor<'_, '_> {
                 self.out.expr(Expr::Not(operand))
             }
             K::Array => {
-                let items: Vec<_> = node.children().map(|item| self.visit(item)).collect();
+                let items = self.visit_all(node);
                 match self.out.any_of(&items) {
                     UNKNOWN => self.core_value("Array"),
                     item => self.out.tuple(&[item]),
                 }
             }
             K::ElementReference => {
-                let values: Vec<_> = node.children().map(|part| self.visit(part)).collect();
+                let values = self.visit_all(node);
                 let is_index = node.children().skip(1).map(Node::kind).eq([K::Integer]);
                 if is_index { self.element(values[0]) } else { UNKNOWN }
             }
@@ -84,6 +77,17 @@ impl Extractor<'_, '_> {
                 }
             }
         }
+    }
+}
+
+impl Extractor<'_, '_> {
+    /// Visits code that may not run, so that what it proves ends with it.
+    pub(super) fn branch(&mut self, node: Option<Node>) -> ExprId {
+        let Some(node) = node else { return UNKNOWN };
+        let outer = std::mem::replace(&mut self.context.branch_end, node.span().end);
+        let value = self.visit(node);
+        self.context.branch_end = outer;
+        value
     }
 
     fn statement(&mut self, node: Node) {
@@ -101,7 +105,7 @@ impl Extractor<'_, '_> {
                     node.first().filter(|list| list.children().count() == 1).and_then(Node::first);
                 match value.map(|value| self.visit(value)) {
                     Some(value) => self.out.returns(value),
-                    None => node.children().for_each(|list| _ = self.visit(list)),
+                    None => self.visit_children(node),
                 }
             }
             K::Lambda => {
@@ -113,7 +117,7 @@ impl Extractor<'_, '_> {
             }
             K::For => {
                 let source = node.field(F::Value).and_then(Node::first);
-                let source = source.map_or(UNKNOWN, |source| self.visit(source));
+                let source = self.visit_some(source);
                 let item = self.element(source);
                 node.fields(F::Pattern).for_each(|target| self.assign(target, item, node.span()));
                 self.branch(node.field(F::Body));
@@ -141,7 +145,7 @@ impl Extractor<'_, '_> {
             K::Pair if node.field(F::Value).is_none() => {
                 node.child(K::HashKeySymbol).into_iter().for_each(|key| _ = self.bare_name(key));
             }
-            _ => node.children().for_each(|child| _ = self.visit(child)),
+            _ => self.visit_children(node),
         }
     }
 

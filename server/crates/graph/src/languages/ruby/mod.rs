@@ -17,6 +17,7 @@ use crate::builder::Builder;
 use crate::facts::{DefId, Expr, ExprId, FILE_SCOPE, Name, ScopeId, ScopeKind, Spaces, UNKNOWN};
 use crate::index::{FileId, Index};
 use crate::language::{Language, ModuleTarget, join_lexically};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 use crate::syntax::{Grammar, vocabulary};
 

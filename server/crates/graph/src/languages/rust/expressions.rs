@@ -1,37 +1,16 @@
 //! Rust's expressions and patterns.
 
 use super::{Extractor, F, K, Node};
-use crate::facts::{Expr, ExprId, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::builder::Builder;
+use crate::facts::{Expr, ExprId, Kind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit_some(&mut self, node: Option<Node>) -> ExprId {
-        node.map_or(UNKNOWN, |node| self.visit(node))
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
     }
 
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        self.visit_some(node.field(field))
-    }
-
-    pub(super) fn visit_all(&mut self, node: Node) -> Vec<ExprId> {
-        node.children()
-            .filter(|child| child.kind() != K::AttributeItem)
-            .map(|child| self.visit(child))
-            .collect()
-    }
-
-    /// Visits the children, and gives the value of the last.
-    fn visit_last(&mut self, node: Node) -> ExprId {
-        node.children().fold(UNKNOWN, |_, child| self.visit(child))
-    }
-
-    fn in_block(&mut self, visit: impl FnOnce(&mut Self) -> ExprId) -> ExprId {
-        let outer = self.out.enter(ScopeKind::Block, None);
-        let value = visit(self);
-        self.out.scope = outer;
-        value
-    }
-
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::SelfValue => self.out.this(),
             K::Identifier | K::ScopedIdentifier => self.path_from(None, node, Spaces::VALUE),
@@ -41,22 +20,22 @@ impl Extractor<'_, '_> {
             K::GenericFunction => self.callee(node),
             K::MacroInvocation => self.macro_invocation(node),
             K::StructExpression => self.struct_literal(node),
-            K::Block => self.in_block(|this| this.visit_last(node)),
+            K::Block => self.in_block(|this| this.visit_to_last(node)),
             K::ParenthesizedExpression
             | K::ReferenceExpression
             | K::UnaryExpression
-            | K::AwaitExpression => self.visit_last(node),
-            K::UnsafeBlock | K::AsyncBlock | K::ElseClause => self.visit_last(node),
+            | K::AwaitExpression => self.visit_to_last(node),
+            K::UnsafeBlock | K::AsyncBlock | K::ElseClause => self.visit_to_last(node),
             K::ExpressionStatement => {
-                let value = self.visit_last(node);
+                let value = self.visit_to_last(node);
                 if node.text().ends_with(';') { UNKNOWN } else { value }
             }
             K::TryExpression => {
-                let fallible = self.visit_last(node);
+                let fallible = self.visit_to_last(node);
                 self.out.implied_call(fallible, "unwrap", &[])
             }
             K::ReturnExpression => {
-                let value = self.visit_last(node);
+                let value = self.visit_to_last(node);
                 self.out.returns(value);
                 UNKNOWN
             }
@@ -65,7 +44,7 @@ impl Extractor<'_, '_> {
                 let of_type = self.type_of_field(node, F::Type);
                 self.out.instance(of_type)
             }
-            K::IndexExpression => match self.visit_all(node)[..] {
+            K::IndexExpression => match self.operands(node)[..] {
                 [sequence, _]
                     if node
                         .children()
@@ -78,11 +57,11 @@ impl Extractor<'_, '_> {
                 _ => UNKNOWN,
             },
             K::TupleExpression => {
-                let items = self.visit_all(node);
+                let items = self.operands(node);
                 self.out.tuple(&items)
             }
             K::ArrayExpression => {
-                let first = self.visit_all(node).first().copied().unwrap_or(UNKNOWN);
+                let first = self.operands(node).first().copied().unwrap_or(UNKNOWN);
                 self.out.container("Slice", &[first])
             }
             K::StringLiteral | K::RawStringLiteral => self.out.literal("str"),
@@ -144,11 +123,20 @@ impl Extractor<'_, '_> {
             }
             _ => {
                 if !self.item(node) {
-                    self.visit_last(node);
+                    self.visit_to_last(node);
                 }
                 UNKNOWN
             }
         }
+    }
+}
+
+impl Extractor<'_, '_> {
+    pub(super) fn operands(&mut self, node: Node) -> Vec<ExprId> {
+        node.children()
+            .filter(|child| child.kind() != K::AttributeItem)
+            .map(|child| self.visit(child))
+            .collect()
     }
 
     fn arm(&mut self, arm: Node, subject: ExprId) -> ExprId {
@@ -183,7 +171,7 @@ impl Extractor<'_, '_> {
     fn call(&mut self, node: Node) -> ExprId {
         let callee = node.field(F::Function).map_or(UNKNOWN, |function| self.callee(function));
         let arguments =
-            node.field(F::Arguments).map(|list| self.visit_all(list)).unwrap_or_default();
+            node.field(F::Arguments).map(|list| self.operands(list)).unwrap_or_default();
         let (value, facts) = (self.out.call(callee, &arguments), &self.out.facts);
         // The prelude's `collect` gives a `Vec` of the items, which fills the gap in `Vec<_>`.
         if let (Expr::Apply { arguments, .. }, Some(head)) = (facts[callee], facts.head(callee))

@@ -2,6 +2,7 @@
 
 use super::{Extractor, F, K, Node};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 
 impl Extractor<'_, '_> {
     /// Returns false if `node` is not an item.
@@ -85,14 +86,8 @@ impl Extractor<'_, '_> {
     fn numbered_fields(&mut self, owner: DefId, list: Node) {
         let mut fields = Vec::new();
         for (position, written) in list.fields(F::Type).enumerate() {
-            let field = self.out.define_as(
-                Kind::Field,
-                &position.to_string(),
-                Default::default(),
-                Spaces::FIELD,
-            );
-            self.out.def(field).declared = self.ty(written);
-            fields.push(field);
+            let declared = self.ty(written);
+            fields.push(self.out.implied_field(&position.to_string(), Spaces::FIELD, declared));
         }
         self.out.set_parameters(owner, &fields);
     }

@@ -1,12 +1,47 @@
 //! Rust's macros. The grammar leaves their arguments as tokens, so those are parsed again as
 //! expressions or as statements. What is neither is read token by token.
 
+use rustc_hash::FxHashSet;
+
 use super::{Extractor, F, GRAMMAR, K, Node};
 use crate::facts::{Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Each level parses its text again.
 const MAX_MACRO_DEPTH: u32 = 6;
+
+/// Which argument of a well-known macro is its format string.
+fn format_position(name: &str) -> Option<usize> {
+    match name.strip_prefix("debug_").unwrap_or(name) {
+        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" => Some(0),
+        "panic" | "todo" | "unimplemented" | "unreachable" | "anyhow" | "bail" => Some(0),
+        "trace" | "debug" | "info" | "warn" | "error" => Some(0),
+        "write" | "writeln" | "assert" | "ensure" => Some(1),
+        "assert_eq" | "assert_ne" => Some(2),
+        _ => None,
+    }
+}
+
+/// The names in the `{name}` and `{name:…}` of a format string.
+fn placeholders(literal: Node) -> Vec<Span> {
+    let (text, offset) = (literal.text(), literal.span().start);
+    let (mut found, mut from) = (Vec::new(), 0);
+    while let Some(brace) = text[from..].find('{').map(|brace| from + brace) {
+        let rest = &text[brace + 1..];
+        let length = rest.find(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let (name, after) = rest.split_at(length.unwrap_or(0));
+        if name.starts_with(|first: char| !first.is_ascii_digit())
+            && after.starts_with(['}', ':'])
+            && !text[..brace].ends_with("\\u")
+        {
+            let start = offset + brace as u32 + 1;
+            found.push(Span::new(start, start + name.len() as u32));
+        }
+        from = brace + 1 + usize::from(rest.starts_with('{'));
+    }
+    found
+}
 
 impl Extractor<'_, '_> {
     pub(super) fn macro_definition(&mut self, node: Node) {
@@ -30,6 +65,7 @@ impl Extractor<'_, '_> {
         };
         self.path_from(None, path, Spaces::MACRO);
         let name = path.field(F::Name).unwrap_or(path).text();
+        self.captures(name, tree);
         let has_names = tree.descendants().any(|token| token.kind() == K::Identifier);
         let arguments = if has_names { self.macro_arguments(name, tree) } else { UNKNOWN };
         match name {
@@ -39,6 +75,29 @@ impl Extractor<'_, '_> {
                 if name == "vec" { self.out.container("Vec", &[first]) } else { first }
             }
             _ => UNKNOWN,
+        }
+    }
+
+    /// Refers to what a format string takes from the scope around it.
+    fn captures(&mut self, name: &str, tree: Node) {
+        let Some(position) = format_position(name) else { return };
+        let tokens: Vec<_> = tree.children_and_tokens().collect();
+        let mut arguments = tokens.split(|token| token.kind() == K::Comma).skip(position);
+        let Some(&[literal]) = arguments.next() else { return };
+        if !matches!(literal.kind(), K::StringLiteral | K::RawStringLiteral) {
+            return;
+        }
+        let source = self.out.source;
+        let is_label = |first: &&Node| {
+            let after = source.get(first.span().end as usize..).unwrap_or_default().trim_start();
+            after.starts_with('=') && !after.starts_with("==")
+        };
+        let labels = arguments.filter_map(|argument| argument.first()).filter(is_label);
+        let labels: FxHashSet<_> = labels.map(|label| label.text()).collect();
+        for placeholder in placeholders(literal) {
+            if !labels.contains(placeholder.text(source)) {
+                self.out.name(placeholder, Spaces::VALUE);
+            }
         }
     }
 

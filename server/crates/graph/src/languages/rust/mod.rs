@@ -16,6 +16,7 @@ use crate::builder::Builder;
 use crate::facts::Name;
 use crate::index::{FileId, Index};
 use crate::language::{Language, Manifest, ModuleTarget, join_lexically};
+use crate::languages::visitor::Visitor;
 use crate::syntax::{Grammar, vocabulary};
 
 pub(super) static RUST: Language = Language {
@@ -38,22 +39,21 @@ pub(super) static RUST: Language = Language {
 
 vocabulary! {
     nodes {
-        AbstractType, ArrayExpression, ArrayType, AssociatedType, AsyncBlock, AttributeItem, AwaitExpression,
-        BinaryExpression, Block, BooleanLiteral, BoundedType, BracketedType, CallExpression, CapturedPattern,
-        CharLiteral, ClosureExpression, ConstItem, ConstParameter, Crate, DynamicType, ElseClause, EnumItem,
-        EnumVariant, ExpressionStatement, ExternCrateDeclaration, FieldDeclaration, FieldExpression, FieldInitializer,
-        FieldPattern, FloatLiteral, ForExpression, FunctionItem, FunctionSignatureItem, FunctionType, GenericFunction,
-        GenericType, GenericTypeWithTurbofish, HigherRankedTraitBound, Identifier, IfExpression, ImplItem,
-        IndexExpression, InnerAttributeItem, IntegerLiteral, Label, LetCondition, LetDeclaration, Lifetime,
-        MacroDefinition, MacroInvocation, MatchArm, MatchExpression, ModItem, OrderedFieldDeclarationList, Parameter,
-        ParenthesizedExpression, PointerType, PrimitiveType, QualifiedType, RangeExpression, RawStringLiteral,
-        ReferenceExpression, ReferenceType, ReturnExpression, ScopedIdentifier, ScopedTypeIdentifier, ScopedUseList,
-        SelfValue = "self", SelfParameter, ShorthandFieldIdentifier, ShorthandFieldInitializer, SlicePattern,
+        AbstractType, ArrayExpression, ArrayType, AssociatedType, AsyncBlock, AttributeItem, AwaitExpression, Block,
+        BooleanLiteral, BoundedType, BracketedType, CallExpression, CharLiteral, ClosureExpression, ConstItem,
+        ConstParameter, Crate, DynamicType, ElseClause, EnumItem, EnumVariant, ExpressionStatement,
+        ExternCrateDeclaration, FieldDeclaration, FieldExpression, FieldInitializer, FieldPattern, FloatLiteral,
+        ForExpression, FunctionItem, FunctionSignatureItem, FunctionType, GenericFunction, GenericType,
+        GenericTypeWithTurbofish, HigherRankedTraitBound, Identifier, IfExpression, ImplItem, IndexExpression,
+        InnerAttributeItem, Label, LetCondition, LetDeclaration, Lifetime, MacroDefinition, MacroInvocation,
+        MatchExpression, ModItem, OrderedFieldDeclarationList, Parameter, ParenthesizedExpression, PointerType,
+        PrimitiveType, QualifiedType, RangeExpression, RawStringLiteral, ReferenceExpression, ReferenceType,
+        RemainingFieldPattern, ReturnExpression, ScopedIdentifier, ScopedTypeIdentifier, ScopedUseList,
+        SelfParameter, SelfValue = "self", ShorthandFieldIdentifier, ShorthandFieldInitializer, SlicePattern,
         StaticItem, StringContent, StringLiteral, StructExpression, StructItem, StructPattern, Super, TokenTree,
         TraitItem, TryExpression, TupleExpression, TuplePattern, TupleStructPattern, TupleType, TypeBinding,
         TypeCastExpression, TypeIdentifier, TypeItem, TypeParameter, UnaryExpression, UnionItem, UnsafeBlock,
         UseAsClause, UseDeclaration, UseList, UseWildcard, VisibilityModifier, WhereClause, WhileExpression,
-        RemainingFieldPattern, MatchPattern,
     }
     tokens { Underscore = "_", Comma = ",", Dot = ".", Colons = "::", Bang = "!" }
     fields {

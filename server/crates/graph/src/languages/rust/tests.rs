@@ -112,3 +112,21 @@ fn «=c»parse<T>() { choose!(=> «c»parse::<Key>); Key.«?a,?b»fmt(); }
 ",
     );
 }
+
+#[test]
+fn a_format_string_uses_the_names_that_it_captures() {
+    check(
+        r#"//- lib.rs
+fn «=b»shown() {}
+const «=a»FEED: u8 = 1;
+fn go(out: &mut String, text: &str) {
+    println!("{«a»FEED} {«a»FEED:>4} {{FEED}} {{{«a»FEED}}} \u{FEED} {0}", 1);
+    writeln!(out, r"{«a»FEED}");
+    assert_eq!(text, "{FEED}", "not {«a»FEED}");
+    assert!(text == format!("{«a»FEED}"));
+    println!("{shown}", «b»shown = 2); // A known fault: the label counts.
+    custom!("{FEED}");
+}
+"#,
+    );
+}

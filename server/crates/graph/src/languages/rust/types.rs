@@ -2,6 +2,7 @@
 
 use super::{Extractor, F, K, Node};
 use crate::facts::{DefId, Expr, ExprId, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// How many modules up a path made only of `self` and `super` leads.
@@ -49,10 +50,7 @@ impl Extractor<'_, '_> {
             }
             (K::Identifier | K::TypeIdentifier | K::PrimitiveType, ..) => match prefix {
                 Some(prefix) => self.out.member(prefix, node, spaces),
-                None if node.text() == "Self" => {
-                    let this = self.out.this();
-                    self.out.type_of(this)
-                }
+                None if node.text() == "Self" => self.out.own_type(),
                 None if node.text() == "_" => UNKNOWN,
                 None => self.out.name(node, spaces),
             },

@@ -4,6 +4,7 @@ use super::{CALLED, Extractor, F, K, Node, READ, is_type, modules};
 use crate::facts::{
     Def, DefId, Expr, ExprId, FILE_SCOPE, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN,
 };
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 fn has_modifier(node: Node, words: [&str; 2]) -> bool {
@@ -197,17 +198,13 @@ impl Extractor<'_, '_> {
                 self.out.def(label).flags |= Flags::OPTIONAL;
                 let default =
                     parts.next().filter(|next| !matches!(next.kind(), K::Comma | K::Close));
-                let (value, declared) = (self.value_of(default), self.out.facts[label].declared);
+                let (value, declared) = (self.visit_some(default), self.out.facts[label].declared);
                 self.out.expect(value, |out| out.instance(declared));
             }
         }
         self.out.set_parameters(id, &labels);
-        self.out.def(id).declared = if kind == Kind::Constructor {
-            let this = self.out.this();
-            self.out.type_of(this)
-        } else {
-            self.type_within(node)
-        };
+        self.out.def(id).declared =
+            if kind == Kind::Constructor { self.out.own_type() } else { self.type_within(node) };
         if let Some(body) = body {
             self.accessors(id, body);
         }
@@ -264,7 +261,7 @@ impl Extractor<'_, '_> {
             let part = |kind| parts.iter().copied().find(|part| part.kind() == kind);
             let Some(pattern) = part(K::Pattern) else { continue };
             let declared = part(K::TypeAnnotation).map_or(UNKNOWN, |it| self.type_within(it));
-            let value = self.value_of(parts.iter().copied().find(|part| part.is(F::Value)));
+            let value = self.visit_some(parts.iter().copied().find(|part| part.is(F::Value)));
             self.out.expect(value, |out| out.instance(declared));
             let end = parts.last().map_or(0, |last| last.span().end);
             let Some(name) = pattern.child(K::SimpleIdentifier) else {
@@ -308,9 +305,7 @@ impl Extractor<'_, '_> {
                 let outer = self.out.enter(ScopeKind::Members, Some(case));
                 let mut labels = Vec::new();
                 for (place, (label, declared)) in payload.into_iter().enumerate() {
-                    let field =
-                        self.out.define_as(Kind::Field, &place.to_string(), Span::default(), READ);
-                    self.out.def(field).declared = declared;
+                    self.out.implied_field(&place.to_string(), READ, declared);
                     labels.push(self.label(label, declared, Flags::OPTIONAL));
                 }
                 self.out.set_parameters(case, &labels);
@@ -375,10 +370,7 @@ impl Extractor<'_, '_> {
                 }
                 (Some(inner), "Type") => self.out.type_of(inner),
                 (None, "Any" | "AnyObject") => UNKNOWN,
-                (None, "Self") => {
-                    let this = self.out.this();
-                    self.out.type_of(this)
-                }
+                (None, "Self") => self.out.own_type(),
                 (_, name) => {
                     self.out.refer(path, name.trim_matches('`'), step.span(), Spaces::TYPE)
                 }

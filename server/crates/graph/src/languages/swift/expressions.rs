@@ -1,7 +1,9 @@
 //! The walk over every node, and the values of expressions.
 
 use super::{CALLED, Extractor, F, K, Node, READ, is_type};
+use crate::builder::Builder;
 use crate::facts::{Expr, ExprId, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 
 fn is_binary(node: Node) -> bool {
     use K::*;
@@ -19,8 +21,12 @@ fn is_binary(node: Node) -> bool {
     )
 }
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
+    }
+
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::ImportDeclaration => self.import(node),
             K::ClassDeclaration | K::ProtocolDeclaration => self.type_declaration(node),
@@ -37,7 +43,7 @@ impl Extractor<'_, '_> {
             K::SwitchStatement => self.switch(node, false),
             K::ForStatement | K::CatchBlock => self.binding_block(node),
             K::ControlTransferStatement if node.text().starts_with("return") => {
-                let value = self.value_of(node.first());
+                let value = self.visit_some(node.first());
                 self.out.returns(value);
             }
             K::ControlTransferStatement if !node.text().starts_with("throw") => {}
@@ -57,15 +63,9 @@ impl Extractor<'_, '_> {
         }
         UNKNOWN
     }
+}
 
-    pub(super) fn visit_children(&mut self, node: Node) {
-        node.children().for_each(|child| _ = self.visit(child));
-    }
-
-    pub(super) fn value_of(&mut self, node: Option<Node>) -> ExprId {
-        node.map_or(UNKNOWN, |node| self.visit(node))
-    }
-
+impl Extractor<'_, '_> {
     /// A property wrapper or the like is a construction. The compiler's own attributes hold no code.
     fn attribute(&mut self, node: Node) {
         let Some(name) = node.first().filter(|name| name.text().starts_with(char::is_uppercase))
@@ -94,10 +94,7 @@ impl Extractor<'_, '_> {
         match node.kind() {
             K::SimpleIdentifier => self.identifier(node, space),
             K::SelfExpression => self.out.this(),
-            K::SuperExpression => match self.out.enclosing(ScopeKind::Members) {
-                Some(class) => self.out.expr(Expr::Super(class)),
-                None => UNKNOWN,
-            },
+            K::SuperExpression => self.out.this_as_super(),
             K::NavigationExpression => {
                 let receiver = self.operand(first, READ);
                 match last.and_then(|suffix| suffix.field(F::Suffix)) {
@@ -131,7 +128,7 @@ impl Extractor<'_, '_> {
             }
             K::LambdaLiteral => self.closure(node),
             K::AsExpression => {
-                let (value, spelled) = (self.value_of(first), self.type_within(node));
+                let (value, spelled) = (self.visit_some(first), self.type_within(node));
                 self.out.expect(value, |out| out.instance(spelled));
                 self.out.instance(spelled)
             }
@@ -141,7 +138,7 @@ impl Extractor<'_, '_> {
             }
             K::ArrayLiteral | K::DictionaryLiteral => self.collection(node),
             K::TernaryExpression => {
-                let values: Vec<_> = node.children().map(|part| self.visit(part)).collect();
+                let values = self.visit_all(node);
                 self.out.first(values.get(1..).unwrap_or_default())
             }
             K::BooleanLiteral => self.out.literal("Bool"),
@@ -156,7 +153,7 @@ impl Extractor<'_, '_> {
             {
                 // `nil` is no node, so one operand may be missing.
                 let (left, right) =
-                    (self.value_of(first), self.value_of(node.children().skip(1).last()));
+                    (self.visit_some(first), self.visit_some(node.children().skip(1).last()));
                 self.out.expect(right, |_| left);
                 match kind {
                     K::AdditiveExpression
@@ -183,7 +180,7 @@ impl Extractor<'_, '_> {
         if !is_binary(node) {
             return self.expression(node, space);
         }
-        let left = self.value_of(node.first());
+        let left = self.visit_some(node.first());
         let right = self.operand(node.children().skip(1).last(), space);
         if let Some(holder) = self.implicit.take() {
             self.out.def(holder).context = left;
@@ -199,8 +196,7 @@ impl Extractor<'_, '_> {
             return self.out.expr(Expr::Parameter { function, index });
         }
         if text == "Self" {
-            let this = self.out.this();
-            return self.out.type_of(this);
+            return self.out.own_type();
         }
         self.out.refer(receiver, text, node.span(), space | Spaces::TYPE)
     }
@@ -212,7 +208,7 @@ impl Extractor<'_, '_> {
         let callee = self.operand(node.first(), if is_subscript { READ } else { CALLED });
         let (mut arguments, mut label) = (Vec::new(), Name::TRAILING);
         for argument in list.into_iter().flat_map(Node::children) {
-            let value = self.value_of(argument.children().find(|part| part.is(F::Value)));
+            let value = self.visit_some(argument.children().find(|part| part.is(F::Value)));
             arguments.push(match argument.child(K::ValueArgumentLabel) {
                 Some(label) => self
                     .out
@@ -241,7 +237,7 @@ impl Extractor<'_, '_> {
     }
 
     fn collection(&mut self, node: Node) -> ExprId {
-        let items: Vec<_> = node.children().map(|item| self.visit(item)).collect();
+        let items = self.visit_all(node);
         let is_array = node.kind() == K::ArrayLiteral;
         if items.iter().all(|&item| self.out.facts.contextual(item).is_empty()) {
             let (name, count) = if is_array { ("Array", 1) } else { ("Dictionary", 2) };
@@ -272,7 +268,7 @@ impl Extractor<'_, '_> {
                     let value = self.visit(value);
                     self.local(name, value, capture.span().end);
                 }
-                (name, _) => _ = self.value_of(name),
+                (name, _) => _ = self.visit_some(name),
             }
         }
         if let Some(header) = node.field(F::Type) {

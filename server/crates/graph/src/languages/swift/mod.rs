@@ -44,29 +44,28 @@ const READ: Spaces = Spaces::FIELD;
 vocabulary! {
     nodes {
         AdditiveExpression, ArrayLiteral, ArrayType, AsExpression, Assignment, AssociatedtypeDeclaration, Attribute,
-        AwaitExpression, BitwiseOperation, BooleanLiteral, CallExpression, CatchBlock, CheckExpression,
-        ClassDeclaration, ComparisonExpression, ComputedProperty, ComputedGetter, ComputedSetter,
-        ConjunctionExpression, ConstructorExpression, ControlTransferStatement, DeinitDeclaration, DictionaryLiteral,
-        DictionaryType, DidsetClause, Directive, DirectlyAssignableExpression, DisjunctionExpression, Else, EnumEntry,
-        EqualityExpression, ExistentialType, ForStatement, FunctionDeclaration, FunctionType, GuardStatement,
-        IfStatement, ImportDeclaration, InfixExpression, InheritanceSpecifier, InitDeclaration, IntegerLiteral,
-        KeyPathExpression, LambdaLiteral, LambdaParameter, LambdaFunctionTypeParameters, LineStringLiteral,
-        MacroInvocation, Metatype, Modifiers, MultiLineStringLiteral, MultiplicativeExpression, NavigationExpression,
-        NilCoalescingExpression, OpaqueType, OptionalType, Parameter, Pattern, PostfixExpression, PrefixExpression,
-        PropertyDeclaration, ProtocolCompositionType, ProtocolDeclaration, ProtocolFunctionDeclaration,
-        ProtocolPropertyDeclaration, RangeExpression, RealLiteral, SelfExpression, SimpleIdentifier, Statements,
-        SubscriptDeclaration, SuperExpression, SwitchEntry, SwitchPattern, SwitchStatement, TernaryExpression,
-        ThrowsClause, TryExpression, TupleExpression, TupleType, TypeAnnotation, TypeArguments, TypeConstraints,
-        TypeIdentifier, TypeParameter, TypeParameters, TypealiasDeclaration, UserType, ValueArgument,
-        ValueArgumentLabel, ValueArguments, ValueBindingPattern, WhereClause, WhileStatement, WillsetClause,
-        WillsetDidsetBlock,
+        AwaitExpression, BitwiseOperation, BooleanLiteral, CallExpression, CatchBlock, ClassDeclaration,
+        ComparisonExpression, ComputedGetter, ComputedProperty, ConjunctionExpression, ConstructorExpression,
+        ControlTransferStatement, DeinitDeclaration, DictionaryLiteral, DictionaryType, DidsetClause, Directive,
+        DirectlyAssignableExpression, DisjunctionExpression, Else, EnumEntry, EqualityExpression, ExistentialType,
+        ForStatement, FunctionDeclaration, FunctionType, GuardStatement, IfStatement, ImportDeclaration,
+        InfixExpression, InheritanceSpecifier, InitDeclaration, IntegerLiteral, KeyPathExpression,
+        LambdaFunctionTypeParameters, LambdaLiteral, LineStringLiteral, MacroInvocation, Metatype, Modifiers,
+        MultiLineStringLiteral, MultiplicativeExpression, NavigationExpression, NilCoalescingExpression, OpaqueType,
+        OptionalType, Parameter, Pattern, PostfixExpression, PrefixExpression, PropertyDeclaration,
+        ProtocolCompositionType, ProtocolDeclaration, ProtocolFunctionDeclaration, ProtocolPropertyDeclaration,
+        RangeExpression, RealLiteral, SelfExpression, SimpleIdentifier, Statements, SubscriptDeclaration,
+        SuperExpression, SwitchEntry, SwitchPattern, SwitchStatement, TernaryExpression, ThrowsClause,
+        TryExpression, TupleExpression, TupleType, TypeAnnotation, TypeArguments, TypeConstraints, TypeIdentifier,
+        TypeParameter, TypeParameters, TypealiasDeclaration, UserType, ValueArgumentLabel, ValueArguments,
+        ValueBindingPattern, WhileStatement, WillsetDidsetBlock,
     }
     tokens {
         Dot = ".", Comma = ",", Colon = ":", Equals = "=", Open = "(", Close = ")", Brace = "{", Ellipsis = "...",
         Case = "case", Init = "init", Deinit = "deinit", Subscript = "subscript", Func = "func",
         Struct = "struct", Enum = "enum", Extension = "extension",
     }
-    fields { Body, BoundIdentifier, Captures, Collection, Error, Expr, Item, Name, Suffix, Type, Value }
+    fields { Body, BoundIdentifier, Captures, Collection, Item, Name, Suffix, Type, Value }
 }
 
 static GRAMMAR: LazyLock<Grammar<K>> = LazyLock::new(|| Grammar::new(cowrite_grammars::SWIFT));

@@ -2,6 +2,7 @@
 
 use super::{CALLED, Extractor, F, K, Node, READ, is_type};
 use crate::facts::{Expr, ExprId, Kind, ScopeKind};
+use crate::languages::visitor::Visitor;
 
 impl Extractor<'_, '_> {
     pub(super) fn local(&mut self, name: Node, value: ExprId, visible_from: u32) {
@@ -72,7 +73,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn switch(&mut self, node: Node, is_result: bool) {
-        let subject = self.value_of(node.first());
+        let subject = self.visit_some(node.first());
         for entry in node.children().filter(|child| child.kind() == K::SwitchEntry) {
             let outer = self.out.enter(ScopeKind::Block, None);
             for part in entry.children() {
@@ -88,7 +89,7 @@ impl Extractor<'_, '_> {
 
     /// A `for` or a `catch`.
     pub(super) fn binding_block(&mut self, node: Node) {
-        let sequence = self.value_of(node.children().find(|part| part.is(F::Collection)));
+        let sequence = self.visit_some(node.children().find(|part| part.is(F::Collection)));
         let (element, outer) = (self.element(sequence), self.out.enter(ScopeKind::Block, None));
         if node.kind() == K::CatchBlock && !node.has(K::Pattern) {
             self.out.define_as(Kind::Variable, "error", Default::default(), CALLED | READ);

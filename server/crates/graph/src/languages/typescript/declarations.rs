@@ -2,6 +2,7 @@
 
 use super::{CALL, CONSTRUCTOR, Extractor, F, K, Node, unquoted};
 use crate::facts::{DefId, Expr, ExprId, Flags, Kind, Name, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 fn is_function(node: Node) -> bool {
@@ -64,9 +65,7 @@ impl Extractor<'_, '_> {
 
     /// The heritage and members of a class, interface, enum, object literal or object type.
     pub(super) fn class(&mut self, def: DefId, node: Node) {
-        node.children()
-            .filter(|child| child.kind() == K::Decorator)
-            .for_each(|decorator| _ = self.visit(decorator));
+        self.visit_each(node, K::Decorator);
         let outer = self.out.enter(ScopeKind::Members, Some(def));
         self.out.def(def).flags |= Flags::PARTIAL;
         self.type_parameters(def, node);
@@ -102,9 +101,7 @@ impl Extractor<'_, '_> {
         if let Some(computed) = name.filter(|name| name.kind() == K::ComputedPropertyName) {
             self.visit(computed);
         }
-        node.children()
-            .filter(|child| child.kind() == K::Decorator)
-            .for_each(|decorator| _ = self.visit(decorator));
+        self.visit_each(node, K::Decorator);
         // Methods and the initializers of a class have their own `this`; the values in a literal do not.
         let outer = self.receiver;
         if node.kind() != K::Pair
@@ -269,9 +266,7 @@ impl Extractor<'_, '_> {
     }
 
     fn parameter(&mut self, function: DefId, node: Node, index: u32) -> Option<DefId> {
-        node.children()
-            .filter(|child| child.kind() == K::Decorator)
-            .for_each(|decorator| _ = self.visit(decorator));
+        self.visit_each(node, K::Decorator);
         let pattern = node.field(F::Pattern).or_else(|| node.field(F::Left)).unwrap_or(node);
         let declared = self.type_of_field(node, F::Type);
         if pattern.kind() == K::This {

@@ -2,7 +2,9 @@
 
 use super::types::ELEMENT;
 use super::{Extractor, F, K, Node, unquoted};
+use crate::builder::Builder;
 use crate::facts::{Expr, ExprId, Flags, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// Whether control never runs on past this statement.
@@ -16,33 +18,18 @@ fn exits(statement: Node) -> bool {
     }
 }
 
-impl Extractor<'_, '_> {
-    pub(super) fn visit_some(&mut self, node: Option<Node>) -> ExprId {
-        node.map_or(UNKNOWN, |node| self.visit(node))
+impl<'source> Visitor<'source, K> for Extractor<'_, 'source> {
+    fn builder(&mut self) -> &mut Builder<'source> {
+        self.out
     }
 
-    pub(super) fn visit_field(&mut self, node: Node, field: F) -> ExprId {
-        self.visit_some(node.field(field))
-    }
-
-    fn visit_all(&mut self, node: Option<Node>) -> Vec<ExprId> {
-        node.into_iter().flat_map(Node::children).map(|child| self.visit(child)).collect()
-    }
-
-    pub(super) fn element(&mut self, sequence: ExprId) -> ExprId {
-        self.out.implied_member(sequence, ELEMENT)
-    }
-
-    pub(super) fn visit(&mut self, node: Node) -> ExprId {
+    fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             K::Identifier
             | K::ShorthandPropertyIdentifier
             | K::ShorthandPropertyIdentifierPattern => self.out.name(node, Spaces::VALUE),
             K::This => self.receiver,
-            K::Super => self
-                .out
-                .enclosing(ScopeKind::Members)
-                .map_or(UNKNOWN, |class| self.out.expr(Expr::Super(class))),
+            K::Super => self.out.this_as_super(),
             K::MemberExpression | K::NestedIdentifier => {
                 let object = self.visit_field(node, F::Object);
                 match node.field(F::Property) {
@@ -81,7 +68,7 @@ impl Extractor<'_, '_> {
                 if node.kind() == K::Object { self.out.instance(of_type) } else { of_type }
             }
             K::Array => {
-                let items = self.visit_all(Some(node));
+                let items = self.visit_all(node);
                 let item = self.out.any_of(&items);
                 self.out.container("Array", &[item])
             }
@@ -92,7 +79,7 @@ impl Extractor<'_, '_> {
             K::String => self.out.literal("String"),
             K::Number => self.out.literal("Number"),
             K::TemplateString => {
-                self.visit_all(Some(node));
+                self.visit_all(node);
                 self.out.literal("String")
             }
             K::ParenthesizedExpression | K::NonNullExpression | K::JsxExpression => {
@@ -144,6 +131,12 @@ impl Extractor<'_, '_> {
             }
         }
     }
+}
+
+impl Extractor<'_, '_> {
+    pub(super) fn element(&mut self, sequence: ExprId) -> ExprId {
+        self.out.implied_member(sequence, ELEMENT)
+    }
 
     fn statement(&mut self, node: Node) {
         match node.kind() {
@@ -185,7 +178,7 @@ impl Extractor<'_, '_> {
                 (self.out.scope, self.block_end) = outer;
             }
             _ if self.declaration(node) => {}
-            _ => node.children().for_each(|child| _ = self.visit(child)),
+            _ => self.visit_children(node),
         }
     }
 
@@ -201,7 +194,7 @@ impl Extractor<'_, '_> {
             self.visit_some(node.field(F::Function).or_else(|| node.field(F::Constructor)));
         let type_arguments = self.types(node.field(F::TypeArguments));
         let (callee, arguments) =
-            (self.out.apply(callee, &type_arguments), self.visit_all(node.field(F::Arguments)));
+            (self.out.apply(callee, &type_arguments), self.visit_list(node, F::Arguments));
         self.out.call(callee, &arguments)
     }
 
@@ -271,7 +264,7 @@ impl Extractor<'_, '_> {
             .children()
             .filter(|child| matches!(child.kind(), K::JsxAttribute | K::JsxExpression))
         {
-            let value = self.visit_all(Some(attribute)).pop().unwrap_or(UNKNOWN);
+            let value = self.visit_all(attribute).pop().unwrap_or(UNKNOWN);
             self.out.expect(value, |out| {
                 out.implied_member(expected, attribute.first().map_or("", Node::text))
             });

@@ -2,6 +2,7 @@
 
 use super::{Extractor, F, K, Node, unquoted};
 use crate::facts::{Expr, ExprId, Flags, Spaces};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 const DEFAULT: &str = "default";
@@ -61,9 +62,7 @@ impl Extractor<'_, '_> {
     }
 
     pub(super) fn export(&mut self, node: Node) {
-        node.children()
-            .filter(|child| child.kind() == K::Decorator)
-            .for_each(|decorator| _ = self.visit(decorator));
+        self.visit_each(node, K::Decorator);
         let module = self.source(node);
         if let Some(declaration) = node.field(F::Declaration) {
             let first_new = self.out.facts.defs.len();

@@ -11,7 +11,7 @@ mod types;
 use std::sync::LazyLock;
 
 use crate::builder::Builder;
-use crate::facts::Name;
+use crate::facts::{ExprId, Name, UNKNOWN};
 use crate::language::Language;
 use crate::syntax::{Grammar, vocabulary};
 
@@ -36,34 +36,35 @@ pub(super) static TYPESCRIPT: Language = Language {
 vocabulary! {
     nodes {
         AbstractClassDeclaration, AbstractMethodSignature, AccessibilityModifier, AmbientDeclaration, Array,
-        ArrayPattern, ArrayType, ArrowFunction, AsExpression, AssignmentExpression, AssignmentPattern, AwaitExpression,
-        BinaryExpression, BreakStatement, CallExpression, CallSignature, CatchClause, Class, ClassDeclaration,
-        ClassHeritage, ComputedPropertyName, ConditionalType, ConstructSignature, ConstructorType, ContinueStatement,
-        Decorator, EnumAssignment, EnumDeclaration, ExportClause, ExportStatement, ExtendsClause, ExtendsTypeClause,
-        FieldDefinition, ForInStatement, ForStatement, FunctionDeclaration, FunctionExpression, FunctionSignature,
-        FunctionType, GeneratorFunction, GeneratorFunctionDeclaration, GenericType, Identifier, IfStatement,
-        ImplementsClause, Import, ImportAlias, ImportClause, ImportRequireClause, ImportStatement, IndexSignature,
-        InferType, InterfaceDeclaration, InternalModule, IntersectionType, JsxClosingElement, JsxOpeningElement,
-        JsxSelfClosingElement, JsxAttribute, JsxExpression, LexicalDeclaration, LookupType, MappedTypeClause,
-        MemberExpression, MethodDefinition, MethodSignature, Module, NamedImports, NamespaceExport, NamespaceImport,
-        NestedIdentifier, NestedTypeIdentifier, NewExpression, NonNullExpression, Number, Object,
-        ObjectAssignmentPattern, ObjectPattern, ObjectType, OptionalParameter, Pair, PairPattern,
-        ParenthesizedExpression, ParenthesizedType, PredefinedType, PropertyIdentifier, PropertySignature,
-        PublicFieldDefinition, ReadonlyType, RequiredParameter, RestPattern, ReturnStatement, SatisfiesExpression,
-        ShorthandPropertyIdentifier, ShorthandPropertyIdentifierPattern, SpreadElement, StatementBlock, String, Super,
-        SubscriptExpression, SwitchBody, TemplateString, TernaryExpression, This, ThisType, ThrowStatement, TupleType,
-        TypeAliasDeclaration, TypeAnnotation, TypeAssertion, TypeIdentifier, TypePredicate, TypePredicateAnnotation,
-        TypeQuery, UnaryExpression, UnionType, VariableDeclaration, WhileStatement, Constraint, ElseClause,
+        ArrayPattern, ArrayType, ArrowFunction, AsExpression, AssignmentExpression, AssignmentPattern,
+        AwaitExpression, BinaryExpression, BreakStatement, CallExpression, CallSignature, CatchClause, Class,
+        ClassDeclaration, ClassHeritage, ComputedPropertyName, ConditionalType, Constraint, ConstructSignature,
+        ConstructorType, ContinueStatement, Decorator, EnumAssignment, EnumDeclaration, ExportClause,
+        ExportStatement, ExtendsClause, ExtendsTypeClause, FieldDefinition, ForInStatement, ForStatement,
+        FunctionDeclaration, FunctionExpression, FunctionSignature, FunctionType, GeneratorFunction,
+        GeneratorFunctionDeclaration, GenericType, Identifier, IfStatement, ImplementsClause, Import, ImportAlias,
+        ImportClause, ImportRequireClause, ImportStatement, IndexSignature, InferType, InterfaceDeclaration,
+        InternalModule, IntersectionType, JsxAttribute, JsxClosingElement, JsxExpression, JsxOpeningElement,
+        JsxSelfClosingElement, LexicalDeclaration, LookupType, MappedTypeClause, MemberExpression, MethodDefinition,
+        MethodSignature, Module, NamedImports, NamespaceExport, NamespaceImport, NestedIdentifier,
+        NestedTypeIdentifier, NewExpression, NonNullExpression, Number, Object, ObjectAssignmentPattern,
+        ObjectPattern, ObjectType, OptionalParameter, Pair, ParenthesizedExpression, ParenthesizedType,
+        PredefinedType, PropertyIdentifier, PropertySignature, PublicFieldDefinition, ReadonlyType,
+        RequiredParameter, RestPattern, ReturnStatement, SatisfiesExpression, ShorthandPropertyIdentifier,
+        ShorthandPropertyIdentifierPattern, SpreadElement, StatementBlock, String, SubscriptExpression, Super,
+        SwitchBody, TemplateString, TernaryExpression, This, ThisType, ThrowStatement, TupleType,
+        TypeAliasDeclaration, TypeAnnotation, TypeAssertion, TypeIdentifier, TypePredicate, TypeQuery,
+        UnaryExpression, UnionType, VariableDeclaration, WhileStatement,
     }
     tokens {
         Static = "static", Getter = "get", Setter = "set", Readonly = "readonly", Default = "default", Star = "*",
         And = "&&", Or = "||", Coalesce = "??", Not = "!", Instanceof = "instanceof", Of = "of", Comma = ",",
-        Global = "global", Assign = "=",
+        Global = "global", Assign = "=", Const = "const", Let = "let", Var = "var",
     }
     fields {
         Alias, Alternative, Argument, Arguments, Body, Condition, Consequence, Constraint, Constructor, Declaration,
-        Function, Index, Key, Kind, Left, Module, Name, Object, Parameter, Parameters, Pattern, Property, ReturnType,
-        Right, Source, Type, TypeArguments, TypeParameters, Value,
+        Function, Index, Key, Kind, Left, Module, Name, Object, Parameter, Parameters, Pattern, Property,
+        ReturnType, Right, Source, Type, TypeArguments, TypeParameters, Value,
     }
 }
 
@@ -81,7 +82,7 @@ struct Extractor<'a, 'source> {
     /// Whether the file has shown itself to be a CommonJS module.
     uses_require: bool,
     /// What `this` is here.
-    receiver: crate::facts::ExprId,
+    receiver: ExprId,
 }
 
 fn extract(out: &mut Builder, extension: &str) {
@@ -96,13 +97,8 @@ fn extract(out: &mut Builder, extension: &str) {
         .children()
         .any(|child| matches!(child.kind(), K::ImportStatement | K::ExportStatement));
     let namespace = (!is_module).then_some(Name::NONE);
-    let mut extractor = Extractor {
-        out,
-        block_end: u32::MAX,
-        namespace,
-        uses_require: false,
-        receiver: crate::facts::UNKNOWN,
-    };
+    let mut extractor =
+        Extractor { out, block_end: u32::MAX, namespace, uses_require: false, receiver: UNKNOWN };
     extractor.top_level(syntax.root(), is_module);
     // The names of a script are global.
     if !is_module && !extractor.uses_require {

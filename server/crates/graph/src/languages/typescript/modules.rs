@@ -13,7 +13,9 @@ const MAX_CONFIGS: usize = 8;
 pub(super) fn module(index: &Index, file: FileId, specifier: &str) -> ModuleTarget {
     let folder = index[file].folder();
     if specifier.starts_with('.') {
-        return file_at(index, &join_lexically(folder, specifier))
+        let is_folder = matches!(specifier.rsplit('/').next(), Some("" | "." | ".."));
+        let path = join_lexically(folder, specifier);
+        return file_at(index, &if is_folder { path.join("index") } else { path })
             .map_or(ModuleTarget::Missing, ModuleTarget::File);
     }
     match by_config(index, folder, specifier).or_else(|| by_package(index, specifier)) {

@@ -131,3 +131,35 @@ function make(): (mail: Mail) => void { return (mail) => mail.«a»send(); }
 ",
     );
 }
+
+#[test]
+fn the_variable_of_a_for_in_loop_hides_its_namesakes() {
+    check(
+        "//- a.ts
+export let «=a»key = '';
+for (const key in {}) use(key);
+function each() { for (var key in {}) use(key); }
+for («a»key in {}) use(«a»key);
+//- b.js
+export function «=b»name() {}
+export function go(row) { for (let name in row) use(name); return «b»name; }
+",
+    );
+}
+
+#[test]
+fn a_specifier_that_ends_in_a_dot_or_a_slash_names_a_folder() {
+    check(
+        "//- shop.ts
+export function «=a»open() {}
+//- shop/index.ts
+export function «=b»open() {}
+//- shop/door.ts
+import { «b»open } from '.';
+//- file.ts
+import { «a»open } from './shop';
+//- folder.ts
+import { «b»open } from './shop/';
+",
+    );
+}

@@ -2,6 +2,7 @@
 
 use super::{Extractor, F, K, Node, unquoted};
 use crate::facts::{DefId, Expr, ExprId, Kind, ScopeKind, Spaces, UNKNOWN};
+use crate::languages::visitor::Visitor;
 use crate::position::Span;
 
 /// The prelude's member for what indexing or iterating gives.
@@ -53,10 +54,7 @@ impl Extractor<'_, '_> {
                 self.out.tuple(&items)
             }
             K::RequiredParameter | K::OptionalParameter => self.type_of_field(node, F::Type),
-            K::ThisType => {
-                let this = self.out.this();
-                self.out.type_of(this)
-            }
+            K::ThisType => self.out.own_type(),
             K::TypeQuery => {
                 let value = self.visit_some(node.first());
                 self.out.type_of(value)
