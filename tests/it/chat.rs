@@ -340,6 +340,68 @@ fn a_signal_restores_the_terminal_and_saves_the_session() {
 }
 
 #[test]
+fn ctrl_z_lends_the_terminal_to_the_shell_until_the_chat_is_resumed() {
+    let world = World::new();
+    world.model.script([Reply::text("Still here.")]);
+    let script = r#""$@"; echo "The shell has it"; read -r line; fg"#;
+    let mut terminal = world.terminal_with(&[], |launch| _ = launch.through_shell(script));
+    terminal.wait_for("chat/small");
+
+    terminal.press("Go\x1a");
+    terminal.wait_for("The shell has it");
+    assert!(terminal.is_restored());
+
+    terminal.press("\r");
+    terminal.wait_for("> Go");
+    assert!(!terminal.is_restored());
+    terminal.press("\r");
+    assert_contains!(at_rest(&mut terminal, "Still here."), "› Go\n\nStill here.");
+    quit(terminal);
+}
+
+#[test]
+fn a_queued_quit_leaves_as_the_turn_ends() {
+    let (world, gate) = (World::new(), Gate::new());
+    let mut terminal = go(&world, [Reply::text("Once").hold(&gate)]);
+    terminal.wait_for("Once");
+    terminal.press("/quit \tUnheard\t");
+    terminal.wait_for("Queued: Unheard");
+
+    gate.release();
+
+    assert_eq!(terminal.exit_code(), 0);
+    assert_eq!(world.model.requests().len(), 1);
+}
+
+#[test]
+fn a_dumb_terminal_asks_the_questions_of_two_sub_agents_in_turn() {
+    let world = World::new();
+    let task = |name: &str| json!({"task": name, "profile": "implement"});
+    let both = Reply::call("spawn_agent", task("left")).and_call("spawn_agent", task("right"));
+    world.model.script([both]);
+    world.model.respond_with(|request| {
+        let path = if request.user_text().contains("Task: left") { "left" } else { "right" };
+        match request.system.contains("You are a sub-agent") {
+            true if request.body.to_string().contains("Written by") => Reply::text("Written."),
+            true => Reply::call("write_file", json!({"path": path, "content": "Written by one"})),
+            false => Reply::text("Both are done."),
+        }
+    });
+    let mut terminal =
+        world.terminal_with(&[], |launch| _ = launch.env("TERM", "dumb").size(80, 99));
+    terminal.wait_for(">");
+    terminal.press("Go\r");
+
+    for count in [1, 2] {
+        terminal.wait_until(|screen| screen.matches("Enter a letter").count() == count);
+        terminal.press("y\r");
+    }
+
+    terminal.wait_for("Both are done.");
+    assert!(world.path("left").exists() && world.path("right").exists());
+}
+
+#[test]
 fn a_dumb_terminal_gets_plain_lines() {
     let world = World::new();
     world.model.script([write("text\n"), Reply::text("Done.")]);

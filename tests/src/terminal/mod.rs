@@ -35,6 +35,12 @@ impl Launch {
         self
     }
 
+    /// Starts a shell with job control in its place, whose `script` runs the binary as `"$@"`.
+    pub fn through_shell(&mut self, script: &str) -> &mut Self {
+        self.command.get_argv_mut().splice(..0, ["/bin/sh", "-mc", script, "sh"].map(Into::into));
+        self
+    }
+
     pub fn size(&mut self, columns: u16, rows: u16) -> &mut Self {
         self.size = size(columns, rows);
         self

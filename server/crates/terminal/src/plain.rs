@@ -1,5 +1,6 @@
 //! The chat for a terminal that cannot move its cursor: whole lines in, whole lines out.
 
+use std::collections::VecDeque;
 use std::io;
 
 use cowrite_agent::{AgentError, Answer};
@@ -40,9 +41,16 @@ pub(crate) async fn run(start: Start, theme: Theme) -> Result<Exit, ChatError> {
 async fn converse(talk: &mut Talk) -> io::Result<Exit> {
     let (mut signals, mut typed) = (Signals::listen()?, typed_lines());
     let mut question: Option<Question> = None;
+    // Sub-agents may ask at the same time.
+    let mut waiting = VecDeque::new();
     let mut has_prompted = false;
     loop {
         question.take_if(|question| question.reply.is_closed());
+        while question.is_none()
+            && let Some(request) = waiting.pop_front()
+        {
+            question = Question::open(request, talk);
+        }
         has_prompted &= !print(talk)?;
         if !talk.is_busy() && !has_prompted {
             send("\n> ")?;
@@ -66,14 +74,7 @@ async fn converse(talk: &mut Talk) -> io::Result<Exit> {
                     },
                 }
             }
-            Some(message) = talk.inbox.recv() => {
-                if let Some(Request::Permission(request, reply)) = talk.receive(message) {
-                    let line_count = talk.transcript.propose(&request);
-                    let approval = Approval::new(request, line_count);
-                    let listens_at = Some(Instant::now() + STILLNESS);
-                    question = Some(Question { approval, reply, listens_at });
-                }
-            }
+            Some(message) = talk.inbox.recv() => waiting.extend(talk.receive(message)),
             () = sleep_until(listens_at.unwrap_or_else(Instant::now)), if listens_at.is_some() => {
                 question.iter_mut().try_for_each(Question::listen)?;
                 if talk.start.settings.terminal.bell {
@@ -85,6 +86,17 @@ async fn converse(talk: &mut Talk) -> io::Result<Exit> {
 }
 
 impl Question {
+    /// Prints what is asked, if it is a permission that the agent still waits for.
+    fn open(request: Request, talk: &mut Talk) -> Option<Self> {
+        let Request::Permission(request, reply) = request else { return None };
+        if reply.is_closed() {
+            return None;
+        }
+        let line_count = talk.transcript.propose(&request);
+        let approval = Approval::new(request, line_count);
+        Some(Self { approval, reply, listens_at: Some(Instant::now() + STILLNESS) })
+    }
+
     fn listen(&mut self) -> io::Result<()> {
         tty::discard_typing();
         self.listens_at = None;

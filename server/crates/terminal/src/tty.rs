@@ -106,3 +106,43 @@ impl Signals {
         INTERRUPT
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::process::Command;
+
+    use rustix::fs::{Mode, OFlags};
+    use rustix::{pty, termios};
+
+    use super::*;
+
+    /// Nothing makes the real binary panic, so this test runs itself on a pseudo-terminal.
+    #[test]
+    fn a_panic_restores_the_terminal() {
+        const IS_CHILD: &str = "COWRITE_TEST_PANICS";
+        if std::env::var_os(IS_CHILD).is_some() {
+            give_back_on_panic();
+            take().unwrap();
+            panic!("on purpose");
+        }
+        let far_end = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&far_end).unwrap();
+        pty::unlockpt(&far_end).unwrap();
+        let path = pty::ptsname(&far_end, Vec::new()).unwrap();
+        let line = rustix::fs::open(&*path, OFlags::RDWR | OFlags::NOCTTY, Mode::empty()).unwrap();
+        let modes = || termios::tcgetattr(&line).unwrap().local_modes;
+        let before = modes();
+
+        let output = Command::new(std::env::current_exe().unwrap())
+            .args(["a_panic_restores_the_terminal", "--nocapture"])
+            .env(IS_CHILD, "1")
+            .stdin(line.try_clone().unwrap())
+            .output()
+            .unwrap();
+
+        assert!(String::from_utf8_lossy(&output.stderr).contains("on purpose"));
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains("\x1b[<u\x1b[?25h\x1b[?2004l"), "{printed:?}");
+        assert_eq!(modes(), before);
+    }
+}

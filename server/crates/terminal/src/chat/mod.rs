@@ -68,13 +68,15 @@ impl Chat {
         self.draw()?;
         self.open(self.talk.start.opening.clone()).await?;
         loop {
-            if let Some(exit) = self.exit {
-                return Ok(exit);
-            }
-            while !self.talk.is_busy()
+            while self.exit.is_none()
+                && self.picker.is_none()
+                && !self.talk.is_busy()
                 && let Some(text) = self.talk.queued.pop_front()
             {
                 self.submit(text).await?;
+            }
+            if let Some(exit) = self.exit {
+                return Ok(exit);
             }
             self.draw()?;
             self.wait().await?;
