@@ -229,3 +229,14 @@ fn each_command_has_an_example_that_parses() {
         assert!(!String::from_utf8_lossy(&run(&world, example.trim()).stderr).contains("Usage:"));
     }
 }
+
+#[test]
+fn constructions_call_a_constructor_in_json_as_in_text() {
+    let source = "class Cart:\n    def __init__(self): pass\n\ndef shop():\n    return Cart()\n";
+    let world = World::new().with_files([("cart.py", source)]);
+    assert!(text(&world, "callers Cart.__init__").contains("cart.py:5 shop"));
+    let callers = answer(&world, "callers Cart.__init__");
+    assert_eq!(each(&callers["subjects"][0]["resolved"], "/within"), json!(["shop"]));
+    let impact = answer(&world, "impact Cart.__init__");
+    assert_eq!(each(&impact["subjects"][0]["resolved"], "/symbol/name"), json!(["shop"]));
+}

@@ -58,6 +58,10 @@ impl Graph {
         paths
     }
 
+    pub fn has_file(&self, path: &Path) -> bool {
+        self.index.file(path).is_some()
+    }
+
     /// The outline of a file, in source order: no locals, parameters or imports.
     pub fn definitions(&self, path: &Path) -> Vec<Definition> {
         let symbols = self.index.file(path).into_iter().flat_map(|file| listed(&self.index, file));

@@ -51,6 +51,16 @@ impl Graph {
         found
     }
 
+    /// Each member that this one overrides, with its resolved uses, which may reach this one.
+    pub fn dispatched_uses(&self, member: SymbolId) -> Vec<(Definition, Vec<Location>)> {
+        let bases = self.overridden(member).into_iter().filter(|base| !base.kind.is_type());
+        let with_uses = |base: Definition| {
+            let uses = self.references(base.id).resolved;
+            (base, uses)
+        };
+        bases.map(with_uses).collect()
+    }
+
     /// What the reference at this place does.
     pub fn use_at(&self, location: &Location) -> Use {
         let Some((facts, reference)) = self.reference_at(location) else { return Use::Other };

@@ -5,11 +5,11 @@
 
 use cowrite_graph::Progress;
 use lsp_types::notification::{self, DidChangeWatchedFiles, Notification};
-use lsp_types::request::{Request, WorkDoneProgressCreate};
+use lsp_types::request::{ApplyWorkspaceEdit, Request, WorkDoneProgressCreate};
 use lsp_types::{
-    MessageType, ProgressParams, ProgressParamsValue, ProgressToken, Registration,
-    WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressCreateParams, WorkDoneProgressEnd,
-    WorkDoneProgressReport, WorkspaceEdit,
+    ApplyWorkspaceEditParams, MessageType, ProgressParams, ProgressParamsValue, ProgressToken,
+    Registration, WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressCreateParams,
+    WorkDoneProgressEnd, WorkDoneProgressReport, WorkspaceEdit,
 };
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -85,15 +85,12 @@ impl Editor {
         &self,
         edit: WorkspaceEdit,
     ) -> impl Future<Output = Result<(), String>> + use<> {
-        let client = self.client.clone();
-        let call = tokio::spawn(async move { client.apply_edit(edit).await });
+        let call =
+            self.request::<ApplyWorkspaceEdit>(ApplyWorkspaceEditParams { edit, label: None });
         async move {
-            match call.await.map_err(|error| error.to_string())? {
-                Ok(answer) if answer.applied => Ok(()),
-                Ok(answer) => {
-                    Err(answer.failure_reason.unwrap_or_else(|| "it gave no reason".into()))
-                }
-                Err(error) => Err(error.message.into()),
+            match call.await? {
+                answer if answer.applied => Ok(()),
+                answer => Err(answer.failure_reason.unwrap_or_else(|| "it gave no reason".into())),
             }
         }
     }

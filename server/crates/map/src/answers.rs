@@ -134,12 +134,11 @@ impl Project {
     }
 
     fn add_users(&self, definition: &Definition, users: &mut Users) {
-        let references = self.graph.references(definition.id);
+        let references = self.graph.uses(definition);
         users.resolved.extend(references.resolved);
         users.possible.extend(references.possible);
-        for base in self.graph.overridden(definition.id).iter().filter(|base| !base.kind.is_type())
-        {
-            users.dispatched.extend(self.graph.references(base.id).resolved);
+        for (_, uses) in self.graph.dispatched_uses(definition.id) {
+            users.dispatched.extend(uses);
         }
     }
 

@@ -159,7 +159,7 @@ impl Project {
     }
 
     fn indexed_file(&self, path: &Path) -> Option<PathBuf> {
-        self.existing(path).filter(|path| self.graph.files().iter().any(|file| **file == **path))
+        self.existing(path).filter(|path| self.graph.has_file(path))
     }
 
     fn locate(&self, path: Option<&Path>) -> Result<Option<PathBuf>> {

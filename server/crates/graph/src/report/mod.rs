@@ -129,7 +129,7 @@ impl Report<'_> {
 
     fn indexed_file(&self) -> Result<&Path, String> {
         let path = self.within.ok_or("Give `path`: the file to outline.")?;
-        if self.graph.files().iter().any(|file| **file == *path) {
+        if self.graph.has_file(path) {
             return Ok(path);
         }
         Err(format!(
@@ -280,10 +280,8 @@ impl Report<'_> {
                 let references = self.graph.uses(used);
                 direct.extend(references.resolved);
                 possible.extend(references.possible.into_iter().filter(|_| distance == 1));
-                for base in
-                    self.graph.overridden(used.id).iter().filter(|base| !base.kind.is_type())
-                {
-                    dispatched.extend(self.graph.references(base.id).resolved);
+                for (_, uses) in self.graph.dispatched_uses(used.id) {
+                    dispatched.extend(uses);
                 }
             }
             level.clear();

@@ -113,9 +113,8 @@ fn links(
     for used in level {
         let (name, uses) = (&used.qualified_name, graph.uses(used));
         add(uses.resolved, format!("uses {name}"), true);
-        for base in graph.overridden(used.id).iter().filter(|base| !base.kind.is_type()) {
-            let phrase = format!("may reach {name} through {}", base.qualified_name);
-            add(graph.references(base.id).resolved, phrase, true);
+        for (base, places) in graph.dispatched_uses(used.id) {
+            add(places, format!("may reach {name} through {}", base.qualified_name), true);
         }
         if depth == 1 {
             add(uses.possible, format!("possibly uses {name}"), false);
