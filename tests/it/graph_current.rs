@@ -119,3 +119,26 @@ fn a_long_build_reports_its_progress() {
     assert_eq!(steps[50]["value"], half);
     assert_eq!(steps[100]["value"]["kind"], "end");
 }
+
+#[test]
+fn typing_in_a_large_file_spares_other_methods_and_leaves_no_trace() {
+    let method = |number| {
+        let padding = "-".repeat(400);
+        format!("    def step{number}(self):\n        return self.first()  # {padding}\n")
+    };
+    let methods: String = (0..60).map(method).collect();
+    let text =
+        |line: &str| format!("class Large:\n    def first(self):\n        {line}\n{methods}");
+    let world = World::new().with_files([("large.py", text("").as_str())]);
+    let mut client = LspClient::start(&world);
+    client.open("large.py", &text(""));
+    let line = "found = self.step7([{";
+    for (column, key) in (8..).zip(line.chars()) {
+        client.edit("large.py", (2, column), (2, column), &key.to_string());
+        assert_eq!(client.lenses("large.py").last().unwrap(), "121: 0 references");
+    }
+    let typed = client.lenses("large.py");
+    assert!(typed.len() >= 61, "{typed:?}");
+    world.write("large.py", &text(line));
+    assert_eq!(LspClient::start(&world).lenses("large.py"), typed);
+}

@@ -11,12 +11,15 @@ use crate::facts::{
 };
 use crate::position::{Lines, Span};
 use crate::signature;
+use crate::syntax::Trees;
 
 /// More values than this add work to an inferred type, but hardly any knowledge.
 const MAX_ALTERNATIVES: usize = 8;
 
 pub(crate) struct Builder<'source> {
     pub source: &'source str,
+    /// From the file's last text, for [`Grammar::parse_pieces`](crate::syntax::Grammar::parse_pieces).
+    pub trees: &'source mut Trees,
     pub facts: Facts,
     /// Where definitions and references go. Restore it to leave a scope.
     pub scope: ScopeId,
@@ -26,7 +29,7 @@ pub(crate) struct Builder<'source> {
 }
 
 impl<'source> Builder<'source> {
-    pub(crate) fn new(source: &'source str) -> Self {
+    pub(crate) fn new(source: &'source str, trees: &'source mut Trees) -> Self {
         let facts = Facts {
             exprs: vec![Expr::Unknown],
             scopes: vec![Scope { kind: ScopeKind::Module, parent: None, owner: None }],
@@ -34,7 +37,7 @@ impl<'source> Builder<'source> {
             ..Facts::default()
         };
         let (names, latest, literals) = Default::default();
-        Self { source, facts, scope: FILE_SCOPE, names, latest, literals }
+        Self { source, trees, facts, scope: FILE_SCOPE, names, latest, literals }
     }
 
     pub(crate) fn finish(self) -> Facts {

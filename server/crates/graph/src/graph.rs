@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -16,6 +16,7 @@ use crate::index::Index;
 use crate::language::Manifest;
 use crate::position::Range;
 use crate::resolve::{Memo, Resolver};
+use crate::syntax::Trees;
 use crate::walk::{self, Listing, Scope, Stamp};
 use crate::watch::Watcher;
 use crate::{languages, workers};
@@ -80,7 +81,7 @@ pub struct Graph {
     watcher: Option<Watcher>,
     /// Every file that was taken from disk or overlay, indexed or not.
     versions: FxHashMap<PathBuf, Version>,
-    overlays: FxHashSet<PathBuf>,
+    overlays: FxHashMap<PathBuf, Trees>,
     pub(crate) index: Index,
     memo: Mutex<Memo>,
 }
@@ -142,16 +143,17 @@ impl Graph {
         if !walk::is_wanted(path) {
             return;
         }
-        self.overlays.insert(path.to_path_buf());
+        let mut trees = self.overlays.remove(path).unwrap_or_default();
         workers::run(|| {
-            let (version, content) = self.digest(path, None, text);
+            let (version, content) = self.digest(path, None, text, &mut trees);
+            self.overlays.insert(path.to_path_buf(), trees);
             self.apply(path, version, content)
         });
     }
 
     /// Goes back to what the disk holds.
     pub fn clear_overlay(&mut self, path: &Path) {
-        if self.overlays.remove(path) {
+        if self.overlays.remove(path).is_some() {
             self.refresh_paths([path.to_path_buf()]);
         }
     }
@@ -177,16 +179,24 @@ impl Graph {
         }
     }
 
+    /// Runs `questions` on one of the graph's threads. Asked from any other thread, each question
+    /// goes there and back, which for a small one costs more than its answer.
+    pub fn ask_many<T: Send>(&self, questions: impl FnOnce(&Self) -> T + Send) -> T {
+        workers::run(|| questions(self))
+    }
+
     pub(crate) fn resolve<T: Send>(&self, job: impl FnOnce(&mut Resolver) -> T + Send) -> T {
-        let mut memo = self.memo.lock().unwrap_or_else(|poisoned| {
-            // A panic left entries half made.
-            self.memo.clear_poison();
-            let mut memo = poisoned.into_inner();
-            *memo = Memo::default();
-            memo
-        });
-        let memo = &mut *memo;
-        workers::run(|| job(&mut Resolver::new(&self.index, memo)))
+        // Locked on the worker, so that its holder never waits for workers that wait for it.
+        workers::run(|| {
+            let mut memo = self.memo.lock().unwrap_or_else(|poisoned| {
+                // A panic left entries half made.
+                self.memo.clear_poison();
+                let mut memo = poisoned.into_inner();
+                *memo = Memo::default();
+                memo
+            });
+            job(&mut Resolver::new(&self.index, &mut memo))
+        })
     }
 
     fn empty(roots: &[PathBuf], options: &Options) -> Self {
@@ -277,7 +287,9 @@ impl Graph {
         let is_whole = matches!(scope, Scope::Everything);
         self.is_cut_short = listing.is_cut_short || self.is_cut_short && !is_whole;
         let is_gone = |path: &&PathBuf| {
-            !listing.files.contains(*path) && scope.holds(path) && !self.overlays.contains(*path)
+            !listing.files.contains(*path)
+                && scope.holds(path)
+                && !self.overlays.contains_key(*path)
         };
         let mut changed = false;
         for path in self.versions.keys().filter(is_gone).cloned().collect::<Vec<_>>() {
@@ -288,13 +300,14 @@ impl Graph {
         let if_stale = |path: PathBuf| {
             let stamp = Stamp::at(&path).filter(Stamp::is_settled);
             let known = self.versions.get(&path).and_then(|known| known.stamp);
-            let is_current = stamp.is_some() && stamp == known || self.overlays.contains(&path);
+            let is_current = stamp.is_some() && stamp == known || self.overlays.contains_key(&path);
             (!is_current).then_some((path, stamp))
         };
         let stale: Vec<_> = listing.files.into_par_iter().filter_map(if_stale).collect();
         let count_one = self.progress_counter(stale.len());
         let load = |(path, stamp): &(PathBuf, Option<Stamp>)| {
-            let loaded = walk::read(path).map(|text| self.digest(path, *stamp, &text));
+            let loaded = walk::read(path)
+                .map(|text| self.digest(path, *stamp, &text, &mut Trees::default()));
             count_one();
             loaded.unwrap_or((Version { stamp: None, hash: 0 }, Some(Content::default())))
         };
@@ -321,7 +334,13 @@ impl Graph {
     }
 
     /// Gives no content for a text that the graph already has.
-    fn digest(&self, path: &Path, stamp: Option<Stamp>, text: &str) -> (Version, Option<Content>) {
+    fn digest(
+        &self,
+        path: &Path,
+        stamp: Option<Stamp>,
+        text: &str,
+        trees: &mut Trees,
+    ) -> (Version, Option<Content>) {
         let version = Version { stamp, hash: xxh3_64(text.as_bytes()) };
         if self.versions.get(path).is_some_and(|known| known.hash == version.hash) {
             return (version, None);
@@ -333,7 +352,7 @@ impl Graph {
         let extract = || Content {
             facts: languages::of_source(path)
                 .filter(|_| walk::is_indexable(path, text))
-                .map(|language| language.facts(text, extension)),
+                .map(|language| language.facts(text, extension, trees)),
             manifest: languages::of_manifest(path).and_then(|it| (it.manifest)(path, text)),
         };
         // A fault in one extractor costs one file, not the project.
@@ -359,7 +378,8 @@ impl Graph {
         let changed = is_source || layout_changed;
         if changed {
             let edited = self.index.file(path).filter(|_| !layout_changed);
-            self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(edited);
+            let stale = edited.map(|file| self.index.note_edit(file));
+            self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(stale);
         }
         changed
     }

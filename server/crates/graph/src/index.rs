@@ -12,15 +12,10 @@ use rustc_hash::FxHashMap;
 use crate::facts::{Def, DefId, Facts, Kind, Name, ScopeId};
 use crate::language::{Language, Manifest};
 use crate::reads::Reads;
+use crate::syntax::Trees;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FileId(u32);
-
-impl FileId {
-    pub(crate) fn reads(self) -> Reads {
-        Reads::of_file(self.0)
-    }
-}
 
 /// Identifies a definition until the graph next changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +65,8 @@ pub(crate) struct Index {
     extensions: FxHashMap<Name, Vec<SymbolId>>,
     /// By family and full name.
     namespaces: FxHashMap<(Name, Name), Vec<(FileId, ScopeId)>>,
+    /// The file that was last replaced.
+    edited: Option<FileId>,
     pub manifests: BTreeMap<PathBuf, Manifest>,
 }
 
@@ -79,7 +76,7 @@ impl std::ops::Index<FileId> for Index {
         let file = &self.files[id.0 as usize];
         // A prelude never changes, and is read so often that the files with its bit would suffer.
         if file.prelude != id {
-            id.reads().note();
+            self.reads(id).note();
         }
         file
     }
@@ -191,6 +188,17 @@ impl Index {
         true
     }
 
+    /// Makes `file` the one being edited. Gives what no kept result may have read.
+    pub(crate) fn note_edit(&mut self, file: FileId) -> Reads {
+        let before = self.reads(file);
+        self.edited = Some(file);
+        before.and(Reads::EDITED)
+    }
+
+    fn reads(&self, file: FileId) -> Reads {
+        if self.edited == Some(file) { Reads::EDITED } else { Reads::of_file(file.0) }
+    }
+
     fn next_id(&self) -> FileId {
         self.vacant.last().copied().unwrap_or(FileId(self.files.len() as u32))
     }
@@ -216,7 +224,8 @@ impl Index {
         if let Some(&id) = self.preludes.get(extension) {
             return id;
         }
-        let (facts, prelude) = (language.facts(language.prelude, extension), self.next_id());
+        let (facts, prelude) =
+            (language.facts(language.prelude, extension, &mut Trees::default()), self.next_id());
         self.preludes.insert(extension, prelude);
         self.store(File { path: Path::new("").into(), language, facts, prelude })
     }
@@ -278,13 +287,13 @@ impl Index {
 
     pub(crate) fn extensions_named(&self, name: Name) -> &[SymbolId] {
         let extensions = self.extensions.get(&name).map_or(&[][..], Vec::as_slice);
-        extensions.iter().for_each(|symbol| symbol.file.reads().note());
+        extensions.iter().for_each(|symbol| self.reads(symbol.file).note());
         extensions
     }
 
     pub(crate) fn namespace(&self, family: Name, name: Name) -> &[(FileId, ScopeId)] {
         let parts = self.namespaces.get(&(family, name)).map_or(&[][..], Vec::as_slice);
-        parts.iter().for_each(|part| part.0.reads().note());
+        parts.iter().for_each(|part| self.reads(part.0).note());
         parts
     }
 

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::builder::Builder;
 use crate::facts::{Facts, Name, Spaces};
 use crate::index::{FileId, Index};
-use crate::syntax;
+use crate::syntax::{self, Trees};
 
 pub(crate) struct Language {
     /// Languages of one family share namespaces and see each other's definitions.
@@ -116,8 +116,9 @@ impl Language {
         tuple_type: None,
     };
 
-    pub(crate) fn facts(&self, source: &str, extension: &str) -> Facts {
-        let mut builder = Builder::new(source);
+    /// `trees` saves work on the next text of the same file, and changes no fact.
+    pub(crate) fn facts(&self, source: &str, extension: &str, trees: &mut Trees) -> Facts {
+        let mut builder = Builder::new(source, trees);
         // An extractor that panicked may have left its own.
         syntax::take_errors();
         (self.extract)(&mut builder, extension);

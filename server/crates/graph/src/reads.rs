@@ -2,6 +2,7 @@
 //!
 //! The index notes every access here, so the resolver cannot forget to. A set is one word in which
 //! files share bits: it may hold a file that was not read, which only costs a recomputation.
+//! The file being edited has a bit to itself, so that typing recomputes no more than it must.
 
 use std::cell::Cell;
 
@@ -14,8 +15,14 @@ impl Reads {
     /// For what an edit to any file may change.
     pub(crate) const ALL: Self = Self(u64::MAX);
 
+    pub(crate) const EDITED: Self = Self(1 << (u64::BITS - 1));
+
     pub(crate) fn of_file(number: u32) -> Self {
-        Self(1 << (number % u64::BITS))
+        Self(1 << (number % (u64::BITS - 1)))
+    }
+
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     pub(crate) fn overlaps(self, other: Self) -> bool {

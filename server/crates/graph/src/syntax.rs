@@ -4,12 +4,15 @@
 //! ids into a language's own enums (see [`vocabulary!`]). After that, nothing crosses into C and
 //! nothing compares strings. Comments, and tokens that the vocabulary does not name, are left out.
 
+mod pieces;
+
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
+pub(crate) use self::pieces::{Piece, Trees};
 use crate::position::Span;
 
 /// Deeper nodes are left out, so extractors may recurse freely.
@@ -31,7 +34,7 @@ pub(crate) fn take_errors() -> Vec<Span> {
     ERRORS.take().unwrap_or_default()
 }
 
-fn note_errors(tree: &Tree) {
+fn errors_in(tree: &Tree) -> Vec<Span> {
     let (mut found, mut pending) = (Vec::new(), vec![tree.root_node()]);
     while let Some(node) = pending.pop().filter(|_| found.len() < MAX_ERRORS) {
         let before = pending.len();
@@ -44,6 +47,10 @@ fn note_errors(tree: &Tree) {
             found.push(Span::new(node.start_byte() as u32, node.end_byte() as u32));
         }
     }
+    found
+}
+
+fn note_errors(found: Vec<Span>) {
     ERRORS.with_borrow_mut(|best| {
         if best.as_ref().is_none_or(|best| found.len() < best.len()) {
             *best = Some(found);
@@ -52,8 +59,8 @@ fn note_errors(tree: &Tree) {
 }
 
 /// The node kinds of one language. Implemented by [`vocabulary!`].
-pub(crate) trait Vocabulary: Copy + PartialEq + 'static {
-    type Field: Copy + PartialEq;
+pub(crate) trait Vocabulary: Copy + PartialEq + Send + Sync + 'static {
+    type Field: Copy + PartialEq + Send + Sync;
     const OTHER: Self;
     const NODES: &[(Self, &str)];
     const TOKENS: &[(Self, &str)];
@@ -124,7 +131,8 @@ impl<K: Vocabulary> Grammar<K> {
 
     /// Parses `text`, which stands in for all of `source` and is as long.
     pub(crate) fn parse_as<'source>(&self, source: &'source str, text: &str) -> Syntax<'source, K> {
-        let tree = self.tree(text).inspect(note_errors);
+        let tree = self.tree(text, Instant::now() + PARSE_BUDGET);
+        tree.iter().map(errors_in).for_each(note_errors);
         self.flatten(source, tree, 0, Span::new(0, source.len() as u32))
     }
 
@@ -138,14 +146,14 @@ impl<K: Vocabulary> Grammar<K> {
         span: Span,
         [before, middle, after]: [&str; 3],
     ) -> Syntax<'source, K> {
-        self.flatten(source, self.tree(&[before, middle, after].concat()), before.len(), span)
+        let tree = self.tree(&[before, middle, after].concat(), Instant::now() + PARSE_BUDGET);
+        self.flatten(source, tree, before.len(), span)
     }
 
-    fn tree(&self, text: &str) -> Option<Tree> {
+    fn tree(&self, text: &str, deadline: Instant) -> Option<Tree> {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
         PARSER.with_borrow_mut(|parser| {
             parser.set_language(&self.language).ok()?;
-            let deadline = Instant::now() + PARSE_BUDGET;
             let mut progress = |_: &ParseState| {
                 if Instant::now() < deadline {
                     ControlFlow::Continue(())
@@ -169,10 +177,7 @@ impl<K: Vocabulary> Grammar<K> {
         skipped: usize,
         span: Span,
     ) -> Syntax<'source, K> {
-        let Some(tree) = tree else {
-            let root = Entry { kind: K::OTHER, field: None, is_named: true, span, next: 1 };
-            return Syntax { source, entries: vec![root], has_error: true };
-        };
+        let Some(tree) = tree else { return Syntax::opaque(source, span) };
         let place =
             |offset: usize| (span.start + offset.saturating_sub(skipped) as u32).min(span.end);
         let mut entries = Vec::<Entry<K>>::with_capacity(tree.root_node().descendant_count());
@@ -224,7 +229,13 @@ pub(crate) struct Syntax<'source, K: Vocabulary> {
     pub has_error: bool,
 }
 
-impl<K: Vocabulary> Syntax<'_, K> {
+impl<'source, K: Vocabulary> Syntax<'source, K> {
+    /// A root and nothing else.
+    fn opaque(source: &'source str, span: Span) -> Self {
+        let root = Entry { kind: K::OTHER, field: None, is_named: true, span, next: 1 };
+        Self { source, entries: vec![root], has_error: true }
+    }
+
     pub(crate) fn root(&self) -> Node<'_, K> {
         Node { syntax: self, index: 0 }
     }

@@ -150,7 +150,7 @@ impl Worker {
             Job::Query(query) => {
                 let is_cheap = self.graph.as_ref().is_some_and(Graph::is_watching);
                 let must_scan = !self.editor_watches && self.next_scan <= Instant::now();
-                query(self.catch_up(is_cheap || must_scan));
+                self.catch_up(is_cheap || must_scan).ask_many(query);
                 self.has_answered = true;
             }
         }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use cowrite_graph::{self as graph, Definition, Graph};
@@ -34,7 +35,7 @@ pub(crate) struct Snapshot<'a> {
     pub(crate) graph: &'a Graph,
     pub(crate) editor: EditorState,
     /// By path. The lenses of one file can name thousands of places, in far fewer files.
-    uris: RefCell<HashMap<OsString, Url>>,
+    uris: RefCell<HashMap<OsString, Rc<Url>>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -61,12 +62,19 @@ impl<'a> Snapshot<'a> {
 
     /// `location` in the editor's spelling and encoding.
     pub(crate) fn location(&self, location: &graph::Location) -> Option<Location> {
-        let (mut uris, path) = (self.uris.borrow_mut(), &location.path);
-        if !uris.contains_key(path.as_os_str()) {
-            uris.insert(path.as_os_str().into(), self.editor.uri(path)?);
-        }
-        let uri = uris.get(path.as_os_str())?.clone();
+        let uri = Url::clone(&*self.uri(&location.path)?);
         Some(Location::new(uri, self.editor.encoding.range(&location.range)))
+    }
+
+    /// [`EditorState::uri`], worked out once for each file.
+    pub(crate) fn uri(&self, path: &Path) -> Option<Rc<Url>> {
+        let mut uris = self.uris.borrow_mut();
+        if let Some(uri) = uris.get(path.as_os_str()) {
+            return Some(uri.clone());
+        }
+        let uri = Rc::new(self.editor.uri(path)?);
+        uris.insert(path.as_os_str().into(), uri.clone());
+        Some(uri)
     }
 
     /// The whole of a definition, and its name, which the protocol wants inside the whole.

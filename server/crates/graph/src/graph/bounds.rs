@@ -54,7 +54,7 @@ fn file_name(extension: &str) -> std::path::PathBuf {
 /// Calls the extractor itself, since a build would survive its panic.
 fn extract(extension: &str, text: &str) -> crate::facts::Facts {
     let language = languages::of_source(&file_name(extension)).unwrap();
-    crate::workers::run(|| language.facts(text, extension))
+    crate::workers::run(|| language.facts(text, extension, &mut Default::default()))
 }
 
 fn ask_everything(graph: &Graph) {

@@ -75,23 +75,23 @@ pub(crate) struct Memo {
 }
 
 impl Memo {
-    /// Drops what an edit inside one file may have changed; with no file, everything.
+    /// Drops what has read any of `stale`, after an edit inside one file; with none, everything.
     ///
     /// A field that is not kept here is emptied, and whatever reads it inside
     /// [`Resolver::memoised`] must note [`Reads::ALL`].
-    pub(crate) fn forget(&mut self, edited: Option<FileId>) {
-        fn unaffected<Key, Value>(mut table: Table<Key, Value>, file: FileId) -> Table<Key, Value> {
-            table.retain(|_, slot| matches!(slot, Slot::Done(_, it) if !it.overlaps(file.reads())));
+    pub(crate) fn forget(&mut self, stale: Option<Reads>) {
+        fn unaffected<Key, Value>(mut table: Table<Key, Value>, stale: Reads) -> Table<Key, Value> {
+            table.retain(|_, slot| matches!(slot, Slot::Done(_, it) if !it.overlaps(stale)));
             table
         }
         let old = std::mem::take(self);
-        let Some(file) = edited else { return };
-        self.references = unaffected(old.references, file);
-        self.values = unaffected(old.values, file);
-        self.module_members = unaffected(old.module_members, file);
-        self.ancestries = unaffected(old.ancestries, file);
-        self.uses = unaffected(old.uses, file);
-        self.overrides = unaffected(old.overrides, file);
+        let Some(stale) = stale else { return };
+        self.references = unaffected(old.references, stale);
+        self.values = unaffected(old.values, stale);
+        self.module_members = unaffected(old.module_members, stale);
+        self.ancestries = unaffected(old.ancestries, stale);
+        self.uses = unaffected(old.uses, stale);
+        self.overrides = unaffected(old.overrides, stale);
         self.modules = old.modules;
     }
 }

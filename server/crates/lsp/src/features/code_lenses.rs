@@ -1,8 +1,11 @@
 //! `textDocument/codeLens`: counts of references and implementations on each definition's name.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use cowrite_config::LspSettings;
-use cowrite_graph::{Kind, References};
-use lsp_types::{CodeLensParams, Location, Position, Range, Url};
+use cowrite_graph::{self as graph, Kind, References};
+use lsp_types::{CodeLensParams, Position, Range, Url};
 use serde::Serialize;
 
 use crate::snapshot::Snapshot;
@@ -24,6 +27,13 @@ struct Command<'a> {
     arguments: (&'a Url, Position, Vec<Location>),
 }
 
+/// `lsp_types::Location`, sharing its URI with the others in its file.
+#[derive(Serialize)]
+struct Location {
+    uri: Rc<Url>,
+    range: Range,
+}
+
 /// The lenses as JSON text. They can name thousands of places, and a tree of JSON values for those
 /// would cost more than finding them.
 pub(crate) fn code_lenses(
@@ -40,9 +50,8 @@ fn lenses<'a>(snapshot: &Snapshot<'_>, uri: &'a Url, features: LspSettings) -> V
     let definitions = snapshot.graph.definitions(&path).into_iter();
     for definition in definitions.filter(|definition| definition.kind != Kind::Key) {
         let range = snapshot.editor.encoding.range(&definition.location.range);
-        let mut add = |title: String, places: &[cowrite_graph::Location]| {
-            let locations: Vec<_> = places.iter().filter_map(|it| snapshot.location(it)).collect();
-            let arguments = (uri, range.start, locations);
+        let mut add = |title: String, places: &[graph::Location]| {
+            let arguments = (uri, range.start, locations(snapshot, places));
             lenses.push(Lens {
                 range,
                 command: Command { title, command: SHOW_REFERENCES, arguments },
@@ -65,6 +74,16 @@ fn lenses<'a>(snapshot: &Snapshot<'_>, uri: &'a Url, features: LspSettings) -> V
         }
     }
     lenses
+}
+
+fn locations(snapshot: &Snapshot<'_>, places: &[graph::Location]) -> Vec<Location> {
+    let mut locations = Vec::with_capacity(places.len());
+    for in_file in places.chunk_by(|one, other| Arc::ptr_eq(&one.path, &other.path)) {
+        let Some(uri) = snapshot.uri(&in_file[0].path) else { continue };
+        let ranges = in_file.iter().map(|place| snapshot.editor.encoding.range(&place.range));
+        locations.extend(ranges.map(|range| Location { uri: uri.clone(), range }));
+    }
+    locations
 }
 
 /// Names the possible references too, so that "0 references" is never said for "don't know".

@@ -1,6 +1,7 @@
 //! Python: its vocabulary and module rules. The other modules extract the facts.
 
 mod assignments;
+mod cuts;
 mod definitions;
 mod expressions;
 mod statements;
@@ -59,6 +60,9 @@ vocabulary! {
     }
 }
 
+/// A smaller file is parsed whole in a few milliseconds.
+const MIN_BYTES_TO_CUT: usize = 16 << 10;
+
 static GRAMMAR: LazyLock<Grammar<K>> = LazyLock::new(|| Grammar::new(cowrite_grammars::PYTHON));
 
 struct Extractor<'a, 'source> {
@@ -81,7 +85,10 @@ struct Block {
 }
 
 fn extract(out: &mut Builder, _extension: &str) {
-    let syntax = GRAMMAR.parse(out.source);
+    let syntax = match out.source.len() {
+        ..MIN_BYTES_TO_CUT => GRAMMAR.parse(out.source),
+        _ => GRAMMAR.parse_pieces(out.source, &cuts::pieces(out.source), K::Block, out.trees),
+    };
     let block = Block { span: Span::new(0, u32::MAX), scope_end: u32::MAX, exits: false };
     Extractor { out, block, receiver: None, borrowed: Vec::new() }.visit(syntax.root());
 }
