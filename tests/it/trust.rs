@@ -269,3 +269,16 @@ fn the_language_server_follows_a_project_only_once_it_is_trusted() {
     trust(&world, &[]);
     assert!(!offers_hover());
 }
+
+#[test]
+fn no_command_lets_a_projects_settings_drive_the_terminal_through_a_warning() {
+    let world = cloned(r#""\u001b[2J" = 1"#);
+    let commands: [&[&str]; 5] =
+        [&["graph", "build"], &["mcp", "list"], &["models"], &["trust"], &["config", "list"]];
+    for arguments in commands {
+        let output = world.cowrite().args(arguments).output().unwrap();
+        let warnings = String::from_utf8_lossy(&output.stderr);
+        assert_contains!(warnings, "[2J");
+        assert!(!warnings.contains('\u{1b}'), "{arguments:?}: {warnings:?}");
+    }
+}

@@ -76,7 +76,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let root = cowrite_workspace::project_root(&std::env::current_dir()?);
     let settings = Settings::load(&dirs, Some(&root))?;
     cowrite_providers::Providers::conceal_keys(&settings);
-    settings.warnings.iter().for_each(|warning| eprintln!("cowrite: {warning}"));
+    super::warn(&settings.warnings);
     let options = Options {
         cache_dir: Some(dirs.cache()),
         exclude: settings.graph.exclude,

@@ -38,6 +38,13 @@ fn project_root() -> std::io::Result<PathBuf> {
     Ok(cowrite_workspace::project_root(&std::env::current_dir()?.canonicalize()?))
 }
 
+/// Anything but a yes is a no, and so is the end of the input.
+async fn agrees(question: &str) -> Result<bool, cowrite_auth::AuthError> {
+    let answer = cowrite_auth::terminal::ask(&format!("{question} [y/N] ")).await?;
+    Ok(matches!(answer.map(|it| it.to_lowercase()).as_deref(), Some("y" | "yes")))
+}
+
+/// A warning may quote a stranger's file, which must not be able to drive the terminal.
 fn warn(warnings: &[String]) {
     for warning in warnings {
         eprintln!("cowrite: {}", cowrite_secrets::harmless(warning));

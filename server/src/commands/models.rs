@@ -24,9 +24,8 @@ pub(crate) fn run(Arguments { text, all, json }: &Arguments) -> anyhow::Result<(
     if *json {
         return Ok(writeln!(stdout(), "{}", serde_json::to_string_pretty(&listing)?)?);
     }
-    for warning in settings.warnings.iter().chain(&listing.warnings) {
-        eprintln!("cowrite: {warning}");
-    }
+    super::warn(&settings.warnings);
+    super::warn(&listing.warnings);
     match text {
         _ if !listing.is_empty() => write!(stdout(), "{listing}")?,
         Some(text) if *all => eprintln!("No model matches `{text}`."),

@@ -1,6 +1,6 @@
 //! `cowrite plugin`
 
-use std::io::{Write, stdin, stdout};
+use std::io::{Write, stdout};
 
 use cowrite_config::Dirs;
 use cowrite_secrets::harmless_line;
@@ -53,7 +53,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
                 writeln!(out, "Hooks and servers run in every project, with all of your rights.")?;
             }
             anyhow::ensure!(
-                *yes || agrees()?,
+                *yes || super::serve(super::agrees("Install it?"))??,
                 "Nothing was installed. To install it, answer y or give --yes."
             );
             staged.install()?;
@@ -85,11 +85,4 @@ fn show(contents: &Contents, out: &mut impl Write) -> std::io::Result<()> {
     let warnings =
         contents.warnings.iter().map(|warning| format!("warning: {}", harmless_line(warning)));
     contents.lines().into_iter().chain(warnings).try_for_each(|line| writeln!(out, "  {line}"))
-}
-
-fn agrees() -> std::io::Result<bool> {
-    eprint!("Install it? [y/N] ");
-    let mut answer = String::new();
-    stdin().read_line(&mut answer)?;
-    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }

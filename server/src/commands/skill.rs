@@ -86,7 +86,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let find = |name: &str| {
         catalogue.get(name).ok_or_else(|| {
             // It may be one of the broken ones.
-            warn(&catalogue);
+            super::warn(&catalogue.problems);
             SkillError::Usage(format!(
                 "There is no skill `{name}`. `cowrite skill list` names them all."
             ))
@@ -104,7 +104,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
         }
         Action::Add { source, only, force, place } => {
             let added = manage::add(&home(place), source, only, *force)?;
-            warn(&added);
+            super::warn(&added.problems);
             let line = |skill: &Skill| format!("Added `{}`: {}", skill.name, whereabouts(skill));
             added.skills.iter().map(line).collect::<Vec<_>>().join("\n")
         }
@@ -145,7 +145,7 @@ fn set_enabled(dirs: &Dirs, name: &str, is_enabled: bool) -> anyhow::Result<()> 
 }
 
 fn table(catalogue: &Catalogue) -> String {
-    warn(catalogue);
+    super::warn(&catalogue.problems);
     let width = catalogue.skills.iter().map(|skill| skill.name.chars().count()).max().unwrap_or(0);
     let row = |skill: &Skill| {
         let state = if skill.is_enabled { skill.origin.id() } else { "disabled" };
@@ -179,10 +179,4 @@ fn summary(skill: &Skill) -> Value {
 
 fn whereabouts(skill: &Skill) -> String {
     skill.folder.as_ref().map_or("built in".into(), |folder| folder.display().to_string())
-}
-
-fn warn(catalogue: &Catalogue) {
-    for problem in &catalogue.problems {
-        eprintln!("cowrite: {problem}");
-    }
 }

@@ -41,9 +41,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     }
 
     let proposal = Settings::proposal(&dirs, &root)?;
-    for warning in &proposal.settings.warnings {
-        eprintln!("cowrite: {warning}");
-    }
+    super::warn(&proposal.settings.warnings);
     if arguments.json {
         let standing = match proposal.standing()? {
             Standing::Trusted => "trusted",

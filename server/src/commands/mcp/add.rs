@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Write, stdout};
 
 use anyhow::anyhow;
-use cowrite_auth::terminal;
 use cowrite_config::{Edit, ServerSettings, ServerSource, Transport};
 use cowrite_mcp::registry::Registry;
 use serde_json::{Value, json};
 
 use super::{Servers, command_line, printable};
+use crate::commands::agrees;
 use crate::exit::Usage;
 
 const EXAMPLES: &str = "Examples:
@@ -74,12 +74,12 @@ impl Arguments {
         };
         self.complete(&mut server)?;
         show(&name, &server, listed.is_some())?;
-        if listed.is_some() && !self.yes {
-            let answer = terminal::ask("The registry does not vet servers. Add it? [y/N] ").await?;
-            if !matches!(answer.map(|it| it.to_lowercase()).as_deref(), Some("y" | "yes")) {
-                return Err(anyhow!("Nothing was saved. `--yes` saves it without asking."));
-            }
-        }
+        anyhow::ensure!(
+            listed.is_none()
+                || self.yes
+                || agrees("The registry does not vet servers. Add it?").await?,
+            "Nothing was saved. `--yes` saves it without asking."
+        );
         Edit::default().set(&["mcp", &name], table(&server)).save(&servers.dirs)?;
         let file = servers.settings.user_file.display();
         Ok(writeln!(stdout(), "Saved in {file}. `cowrite mcp test {name}` tries it.")?)

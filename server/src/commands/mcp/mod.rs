@@ -81,9 +81,7 @@ struct Servers {
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let dirs = Dirs::discover()?;
     let settings = Settings::load(&dirs, Some(&super::project_root()?))?;
-    for warning in &settings.warnings {
-        eprintln!("cowrite: {warning}");
-    }
+    super::warn(&settings.warnings);
     let servers = Servers { credentials: Credentials::new(&dirs), dirs, settings };
     super::serve(async {
         match &arguments.action {
