@@ -129,6 +129,16 @@ fn a_review_that_did_not_happen_or_cannot_be_read_never_passes() {
     cowrite(&world, &["review"]).exits(0);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_review_that_a_hook_holds_back_fails_without_asking_the_model() {
+    let world = changed_repository();
+    world.configure("[[hooks.prompt]]\ncommand = 'if grep -q prices.py; then exit 2; fi'");
+    cowrite(&world, &["review"]).exits(3);
+    cowrite(&world, &["run", "/review"]).exits(3);
+    assert!(world.model.requests().is_empty());
+}
+
 #[test]
 fn a_review_changes_nothing_whatever_the_usual_mode() {
     let world = changed_repository().with_env("COWRITE_MODE", "accept-edits");

@@ -9,17 +9,17 @@ use cowrite_tests::model::Reply;
 use cowrite_tests::{World, assert_contains};
 use serde_json::{Value, json};
 
-fn log(world: &World, id: &str) -> PathBuf {
+pub(crate) fn log(world: &World, id: &str) -> PathBuf {
     world.cowrite_home().join(format!("sessions/{id}.jsonl"))
 }
 
-fn age(world: &World, id: &str, days: u64) {
+pub(crate) fn age(world: &World, id: &str, days: u64) {
     let file = File::options().write(true).open(log(world, id)).expect("the log exists");
     file.set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).expect("it is ours");
 }
 
 /// Stores a session that was last used `days` ago, whose id ends in that number.
-fn store(world: &World, folder: &str, title: &str, days: u64) -> String {
+pub(crate) fn store(world: &World, folder: &str, title: &str, days: u64) -> String {
     let id = format!("01900000-0000-7000-8000-{days:012}");
     let lines = [
         json!({"format": 1, "cwd": world.path(folder), "created": "2025-01-01T00:00:00Z"}),
@@ -37,6 +37,21 @@ fn listed(world: &World, arguments: &str, field: &str) -> Vec<Value> {
     let arguments: Vec<_> = ["sessions"].into_iter().chain(arguments.split(' ')).collect();
     let output = world.json_of(&arguments, "SessionsOutput");
     output["sessions"].as_array().expect("a list").iter().map(|it| it[field].clone()).collect()
+}
+
+#[test]
+fn people_read_local_time_and_scripts_utc() {
+    let world = World::new().with_env("TZ", "JST-9");
+    let id = store(&world, "../日本", "Title", 1);
+    let file = File::options().write(true).open(log(&world, &id)).unwrap();
+    file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_735_761_600)).unwrap();
+
+    assert_eq!(listed(&world, "list --all", "updated"), ["2025-01-01T20:00:00Z"]);
+    assert_eq!(
+        world.stdout_of(&["sessions", "list", "--all"]),
+        "Id        Used              Folder  Title\n00000001  2025-01-02 05:00  日本    Title\n"
+    );
+    assert_contains!(world.stdout_of(&["sessions", "show", &id]), "2025-01-02 05:00");
 }
 
 #[test]

@@ -36,6 +36,17 @@ fn a_turn_is_counted_with_its_time_cache_hits_and_cost() {
 }
 
 #[test]
+fn a_day_is_local_in_the_table_and_utc_in_json() {
+    let world = World::new().with_env("TZ", "JST-9");
+    let tokens = json!({"input": 1, "cache_read": 0, "cache_write": 0, "output": 1});
+    let spent = json!({"spent": {"model": "a/1", "tokens": tokens, "at": "2025-01-01T20:00:00Z"}});
+    store(&world, 1, "../project", 0, &[spent]);
+    let all = ["stats", "--days", "36500"];
+    assert_contains!(world.stdout_of(&all), "\n2025-01-02 ");
+    assert_eq!(world.json_of(&all, "StatsOutput")["days"][0]["name"], "2025-01-01");
+}
+
+#[test]
 fn use_is_grouped_and_what_a_fork_copied_counts_once() {
     let world = World::new().with_files([("../other/a", "")]);
     let tokens = json!({"input": 250, "cache_read": 750, "cache_write": 0, "output": 200});

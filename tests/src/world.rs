@@ -127,6 +127,7 @@ impl World {
             .env("HOME", self.home())
             .env("USERPROFILE", self.home())
             .env("COWRITE_HOME", self.cowrite_home())
+            .env("TZ", "UTC0")
             // The AWS credential chain would otherwise end at the cloud's metadata address.
             .env("AWS_EC2_METADATA_DISABLED", "true")
             .envs(&self.variables);

@@ -5,7 +5,7 @@ use std::io::{Write, stdout};
 use cowrite_agent::Archive;
 use cowrite_config::Dirs;
 use cowrite_headless::sessions::Selection;
-use cowrite_headless::stats;
+use cowrite_headless::stats::{self, Midnight};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cowrite stats --days 7 --project")]
@@ -24,7 +24,9 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let archive = Archive::new(&Dirs::discover()?);
     let project = arguments.project.then(super::project_root).transpose()?;
-    let output = stats::gather(&Selection { archive: &archive, project }, arguments.days)?;
+    let midnight = if arguments.json { Midnight::Utc } else { Midnight::Local };
+    let output =
+        stats::gather(&Selection { archive: &archive, project }, arguments.days, midnight)?;
     if arguments.json {
         return Ok(writeln!(stdout(), "{}", serde_json::to_string_pretty(&output)?)?);
     }

@@ -45,6 +45,8 @@ pub(crate) struct TurnStart {
 pub struct Exchange {
     /// False for a command that Cowrite answered itself, and for a prompt that a hook held back.
     pub was_sent: bool,
+    /// By a hook. It is not stored.
+    pub was_held_back: bool,
     /// The model's last reply, if it made no call. Unlike the events, it shows no trace of retries.
     pub answer: Option<String>,
     /// What the file tools changed.

@@ -82,7 +82,8 @@ async fn work(
 fn judge(mut outcome: Outcome) -> (Outcome, Option<Vec<ReviewFinding>>) {
     let result = &mut outcome.result;
     // A review can do without what it was denied, such as a web page or a file of secrets.
-    if result.stop_reason == RunStop::Denied && !result.answer.is_empty() {
+    let was_refused_a_call = result.stop_reason == RunStop::Denied && !result.denied.is_empty();
+    if was_refused_a_call && !result.answer.is_empty() {
         (result.stop_reason, outcome.failure) = (RunStop::Done, None);
     }
     let findings = if outcome.failure.is_none() { findings::read(&result.answer) } else { None };

@@ -1,17 +1,18 @@
-//! `cowrite sessions`: its answers as documents, and those as text.
+//! `cowrite sessions`: its answers, as documents.
 //!
 //! A log that cannot be read becomes a warning, and hides no other.
 
-use std::path::{Path, PathBuf};
+mod text;
+
+use std::path::PathBuf;
 
 use cowrite_agent::{AgentError, Archive, CallStatus, Piece, SessionId, SessionSummary};
 use cowrite_protocol::records::{
     SessionsOutput, StoredSession, TranscriptItem, TranscriptOutput, VERSION,
 };
-use cowrite_secrets::{harmless, harmless_line};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::table;
+pub use self::text::{list_text, transcript_text};
 
 /// How much of an id is listed. It is the end, since the start is a time that neighbours share.
 const SHORT_ID: usize = 8;
@@ -139,37 +140,6 @@ pub fn deletable(archive: &Archive, names: &[String]) -> Result<Vec<SessionId>, 
     Ok(ids)
 }
 
-pub fn list_text(sessions: &[StoredSession], with_folders: bool) -> String {
-    let row = |id: &str, used: &str, folder: &str, title: &str| {
-        let cells = [Some(id), Some(used), with_folders.then_some(folder), Some(title)];
-        cells.into_iter().flatten().map(str::to_owned).collect::<Vec<_>>()
-    };
-    let mut rows = vec![row("Id", "Used (UTC)", "Folder", "Title")];
-    for session in sessions {
-        let id = &session.id[session.id.len().saturating_sub(SHORT_ID)..];
-        let folder = Path::new(&session.cwd).file_name().unwrap_or_default().to_string_lossy();
-        rows.push(row(id, &minute(session), &folder, title(session)));
-        rows.extend(session.excerpt.iter().map(|text| row("", "", "", &format!("  {text}"))));
-    }
-    table(&rows, 0..0)
-}
-
-pub fn transcript_text(TranscriptOutput { session, items, .. }: &TranscriptOutput) -> String {
-    let (title, folder) = (harmless_line(title(session)), harmless_line(&session.cwd));
-    let mut text = format!("{title}\n{}, {} UTC, in {folder}\n", session.id, minute(session));
-    for item in items {
-        let lines = match item {
-            TranscriptItem::Prompt { text } => format!("> {}", text.trim().replace('\n', "\n> ")),
-            TranscriptItem::Reply { text } => text.trim().into(),
-            TranscriptItem::Call { title, failed } => {
-                format!("• {}{}", harmless_line(title), if *failed { " (failed)" } else { "" })
-            }
-        };
-        text += &format!("\n{}\n", harmless(&lines));
-    }
-    text
-}
-
 fn stored(session: &SessionSummary) -> StoredSession {
     StoredSession {
         id: session.id.to_string(),
@@ -178,14 +148,6 @@ fn stored(session: &SessionSummary) -> StoredSession {
         updated: format!("{:.0}", session.updated),
         excerpt: None,
     }
-}
-
-fn title(session: &StoredSession) -> &str {
-    session.title.as_deref().unwrap_or("(no prompt)")
-}
-
-fn minute(session: &StoredSession) -> String {
-    session.updated.rsplit_once(':').map_or("", |(minute, _)| minute).replace('T', " ")
 }
 
 fn one_line(text: &str) -> String {

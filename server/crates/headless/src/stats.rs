@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use cowrite_agent::{AgentError, Charge};
 use cowrite_protocol::records::{StatsOutput, StatsRow, StatsTotals, VERSION};
 use cowrite_workspace::project_root;
-use jiff::civil::Date;
-use jiff::tz::Offset;
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::sessions::{Selection, Walk};
@@ -16,8 +15,24 @@ use crate::table;
 const BAR_CELLS: u128 = 16;
 const HEADINGS: [&str; 5] = ["Requests", "Input", "Cached", "Output", "Cost"];
 
+/// Where a day ends.
+#[derive(Clone, Copy)]
+pub enum Midnight {
+    Local,
+    Utc,
+}
+
 /// Today is the last of the `days`.
-pub fn gather(selection: &Selection<'_>, days: u16) -> Result<StatsOutput, AgentError> {
+pub fn gather(
+    selection: &Selection<'_>,
+    days: u16,
+    midnight: Midnight,
+) -> Result<StatsOutput, AgentError> {
+    let zone = match midnight {
+        Midnight::Local => TimeZone::system(),
+        Midnight::Utc => TimeZone::UTC,
+    };
+    let day = |time: Timestamp| zone.to_datetime(time).date();
     let earlier = SignedDuration::from_hours(24 * (i64::from(days) - 1));
     let since = day(Timestamp::now()).saturating_sub(earlier);
     let mut total = StatsTotals::default();
@@ -54,7 +69,7 @@ pub fn text(StatsOutput { since, total, days, models, projects, .. }: &StatsOutp
         return format!("No model has been used since {since}. --days looks further back.\n");
     }
     let mut rows = Vec::new();
-    for (title, group) in [("Day (UTC)", days), ("Model", models), ("Project", projects)] {
+    for (title, group) in [("Day", days), ("Model", models), ("Project", projects)] {
         rows.push([title].into_iter().chain(HEADINGS).map(str::to_owned).collect());
         let most = group.iter().map(|row| tokens(&row.totals)).max().unwrap_or(0);
         for StatsRow { name, totals } in group {
@@ -69,10 +84,6 @@ pub fn text(StatsOutput { since, total, days, models, projects, .. }: &StatsOutp
     };
     let table = table(&rows, 1..1 + HEADINGS.len());
     format!("{table}\nBars show tokens. Costs are at list prices.{unpriced}\n")
-}
-
-fn day(time: Timestamp) -> Date {
-    Offset::UTC.to_datetime(time).date()
 }
 
 fn add(totals: &mut StatsTotals, Charge { tokens, cost, .. }: &Charge) {

@@ -162,13 +162,14 @@ pub(crate) fn after(wait: Duration) -> Timestamp {
     Timestamp::now().checked_add(wait).unwrap_or(Timestamp::MAX)
 }
 
-/// Such as `in 2 h 5 min (25 Dec 14:00 UTC)`.
+/// Such as `in 2 h 5 min (25 Dec 14:00 CET)`, in local time.
 pub(crate) fn when(moment: Timestamp) -> String {
     let wait = between(Timestamp::now(), moment);
     if wait < Duration::from_secs(60) {
         return format!("in {}", span(wait));
     }
-    format!("in {} ({})", span(wait), moment.strftime("%-d %b %H:%M UTC"))
+    let local = moment.to_zoned(jiff::tz::TimeZone::system());
+    format!("in {} ({})", span(wait), local.strftime("%-d %b %H:%M %Z"))
 }
 
 pub(crate) fn span(wait: Duration) -> String {

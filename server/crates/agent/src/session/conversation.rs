@@ -202,7 +202,10 @@ impl Conversation {
         match screening {
             Ok(notes) => return Some(notes.into_iter().map(Part::text).collect()),
             Err(_) if cancel.is_cancelled() => {}
-            Err(reason) => self.notice(format!("Your prompt was not sent. {reason}")),
+            Err(reason) => {
+                self.shared.recorder.trail().latest.was_held_back = true;
+                self.notice(format!("Your prompt was not sent. {reason}"));
+            }
         }
         None
     }

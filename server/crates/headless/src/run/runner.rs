@@ -53,7 +53,7 @@ impl Runner {
 
         let (latest, mut tally) = (self.session.latest(), self.host.tally());
         let stop_reason = match ending {
-            Ok(RunStop::Done) if !latest.was_sent && !may_be_command => RunStop::Denied,
+            Ok(RunStop::Done) if latest.was_held_back => RunStop::Denied,
             Ok(stop) => stop,
             Err(_) => RunStop::Error,
         };

@@ -117,7 +117,8 @@ impl Chat {
             return;
         }
         let items = sessions.iter().map(|it| {
-            let when = it.updated.strftime("%Y-%m-%d %H:%M UTC").to_string();
+            let when =
+                it.updated.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R %Z").to_string();
             item(&it.id.to_string(), it.title.as_deref().unwrap_or_default(), &when)
         });
         self.picker = Some((Picker::new("Session", items.collect(), None), Purpose::Resume));
