@@ -1,15 +1,44 @@
-//! Diagnostics go to stderr, which editors keep in their own logs. Stdout is the protocol's.
+//! Diagnostics go to stderr, since stdout is the protocol's. The servers and the chat, whose stderr
+//! nobody reads at the time, also write them to the log file.
 
 use std::io::{self, IsTerminal, Write};
 
-use cowrite_config::redact;
+use cowrite_config::{Dirs, redact};
+use cowrite_telemetry::LogFile;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+/// Where events go. Each arrives in one write, so no key is split between two.
+#[derive(Clone, Copy)]
+pub(crate) struct Sinks {
+    stderr: bool,
+    file: bool,
+}
+
+impl Sinks {
+    pub(crate) fn of_command(is_server: bool) -> Self {
+        Self { stderr: true, file: is_server }
+    }
+
+    /// A line on the terminal would tear the chat's frame.
+    pub(crate) fn of_chat() -> Self {
+        Self { stderr: !io::stderr().is_terminal(), file: true }
+    }
+
+    fn keep(self, redacted: &str) {
+        if self.file
+            && let Ok(dirs) = Dirs::discover()
+        {
+            // There is nowhere left to report a failure to log.
+            _ = LogFile::new(dirs.logs()).append(redacted);
+        }
+    }
+}
+
 /// `COWRITE_LOG` is a level such as `debug`, or a list such as `warn,cowrite_acp=trace`.
 /// A command that explains providers' faults itself does not also log them by default.
-pub(crate) fn start(explains_faults: bool) {
+pub(crate) fn start(sinks: Sinks, explains_faults: bool) {
     let of_providers = if explains_faults { Level::ERROR } else { Level::WARN };
     let warnings = || {
         Targets::new()
@@ -22,31 +51,30 @@ pub(crate) fn start(explains_faults: bool) {
             eprintln!("cowrite: ignoring COWRITE_LOG ({error}). Use a level such as `debug`.");
             warnings()
         });
-    let to_stderr = tracing_subscriber::fmt::layer().with_writer(|| RedactedStderr);
-    tracing_subscriber::registry().with(to_stderr).with(filter).init();
-    redact_panics();
-}
-
-/// A line on the terminal would tear the chat's frame, so it logs only if stderr leads elsewhere.
-pub(crate) fn start_for_chat() {
-    if io::stderr().is_terminal() { redact_panics() } else { start(true) }
+    let to_sinks = tracing_subscriber::fmt::layer().with_writer(move || sinks);
+    tracing_subscriber::registry().with(to_sinks).with(filter).init();
+    report_panics(sinks);
 }
 
 /// A panic's message can quote the text that was being worked on.
-fn redact_panics() {
+fn report_panics(sinks: Sinks) {
     let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| match panic.to_string() {
-        message if redact::finds_key(&message) => eprintln!("{}", redact::text(&message)),
-        _ => report(panic),
+    std::panic::set_hook(Box::new(move |panic| {
+        let message = panic.to_string();
+        let redacted = redact::text(&message);
+        sinks.keep(&redacted);
+        if redacted == message { report(panic) } else { eprintln!("{redacted}") }
     }));
 }
 
-/// Each event arrives in one write, so no key is split between two.
-struct RedactedStderr;
-
-impl Write for RedactedStderr {
+impl Write for Sinks {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        io::stderr().write_all(redact::text(&String::from_utf8_lossy(event)).as_bytes())?;
+        let text = String::from_utf8_lossy(event);
+        let redacted = redact::text(&text);
+        self.keep(&redacted);
+        if self.stderr {
+            io::stderr().write_all(redacted.as_bytes())?;
+        }
         Ok(event.len())
     }
 

@@ -9,6 +9,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use cowrite_acp::LOGIN_FLAG;
 
+use crate::logging::Sinks;
+
 /// A coding agent that lives inside the editor.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, after_help = commands::chat::EXAMPLES)]
@@ -73,18 +75,20 @@ fn main() -> ExitCode {
         }
         Some(Ok(command)) => command,
         Some(Err(flags)) => {
-            logging::start_for_chat();
+            logging::start(Sinks::of_chat(), true);
             return exit::report(commands::chat::run(&flags));
         }
     };
-    logging::start(matches!(
+    let is_server = matches!(command, Command::Acp(_) | Command::Lsp(_));
+    let explains_faults = matches!(
         command,
         Command::Setup(_)
             | Command::Models(_)
             | Command::Doctor(_)
             | Command::Run(_)
             | Command::Review(_)
-    ));
+    );
+    logging::start(Sinks::of_command(is_server), explains_faults);
     exit::report(match command {
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Verify(arguments) => commands::verify::run(&arguments),

@@ -115,10 +115,17 @@ fn a_live_list_joins_the_catalogue_and_is_never_waited_for() {
     // The server is silent now, so this list can only come from the disk.
     assert_eq!(opening_picker(&world.separate_editor(Profile::Zed).new_session()), merged);
 
-    for file in std::fs::read_dir(world.cowrite_home().join("cache/models")).unwrap() {
-        std::fs::write(file.unwrap().path(), "{\"format\": 1, \"cont").unwrap();
-    }
-    assert_eq!(opening_picker(&world.separate_editor(Profile::Zed).new_session()), bundled);
+    let picker_with = |stored: &str| {
+        for file in std::fs::read_dir(world.cowrite_home().join("cache/models")).unwrap() {
+            std::fs::write(file.unwrap().path(), stored).unwrap();
+        }
+        opening_picker(&world.separate_editor(Profile::Zed).new_session())
+    };
+    assert_eq!(
+        picker_with(include_str!("../fixtures/models-v1.json"))[bundled.len()..],
+        ["openrouter/acme/kept: 48K window · $0.5 in, $1.5 out per million · no images"]
+    );
+    assert_eq!(picker_with("{\"format\": 1, \"cont"), bundled);
 }
 
 #[test]

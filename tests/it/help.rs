@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 const LISTINGS: [&str; 8] = ["list", "show", "search", "status", "get", "stats", "doctor", "trust"];
 
-struct Page {
-    path: Vec<String>,
+pub(crate) struct Page {
+    pub(crate) path: Vec<String>,
     help: String,
     is_leaf: bool,
 }
 
-fn walk(world: &World, path: Vec<String>, pages: &mut Vec<Page>) {
+pub(crate) fn walk(world: &World, path: Vec<String>, pages: &mut Vec<Page>) {
     let arguments: Vec<_> = path.iter().map(String::as_str).chain(["--help"]).collect();
     let help = world.stdout_of(&arguments);
     let section = help.lines().skip_while(|line| *line != "Commands:").skip(1);

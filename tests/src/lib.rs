@@ -11,6 +11,8 @@ pub mod lsp;
 pub mod mcp;
 pub mod memory;
 pub mod model;
+pub mod otlp;
+pub mod poll;
 pub mod protected;
 #[cfg(unix)]
 pub mod terminal;

@@ -1,17 +1,10 @@
 // The replacements that an edit is made of.
 
 import assert from "node:assert/strict";
-import path from "node:path";
 import { test } from "node:test";
-import { build } from "esbuild";
+import { importSource } from "./harness/source.mjs";
 
-const { outputFiles } = await build({
-  entryPoints: [path.join(import.meta.dirname, "../src/editor/replacements.ts")],
-  bundle: true,
-  format: "esm",
-  write: false,
-});
-const { replacements } = await import(`data:text/javascript;base64,${btoa(outputFiles[0].text)}`);
+const { replacements } = await importSource("editor/replacements.ts");
 
 test("only the characters that differ are replaced", () => {
   assert.deepEqual(replacements("a = 1\nb\nc = 3\n", "a = 2\nb\nc = 34\n"), [

@@ -30,6 +30,7 @@ fn serve<T>(server: impl Future<Output = T>) -> std::io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(server);
     runtime.shutdown_background();
+    cowrite_telemetry::finish();
     Ok(outcome)
 }
 

@@ -10,15 +10,16 @@ mod zed;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, thread};
+
+use crate::poll::poll;
 
 pub use neovim::Neovim;
 pub use zed::{Server, Zed, stand_in_for_rust};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(90);
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The path that an opt-in test was given in `variable`.
 #[track_caller]
@@ -46,18 +47,6 @@ pub fn offline(body: impl FnOnce()) {
         .expect("`unshare` is installed");
     let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success() && report.contains(" 1 passed"), "{report}");
-}
-
-/// Polls until `is_met`, and says whether that came within `limit`.
-fn poll(limit: Duration, mut is_met: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + limit;
-    while !is_met() {
-        if Instant::now() > deadline {
-            return false;
-        }
-        thread::sleep(POLL_INTERVAL);
-    }
-    true
 }
 
 /// `PATH`, with the `cowrite` under test first.

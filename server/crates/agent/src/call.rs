@@ -15,6 +15,7 @@ use crate::effect::Effect;
 use crate::event::{CallContent, CallId, CallStatus, CallSummary, Event, ToolKind};
 use crate::gate::{Approval, Gate};
 use crate::log::Entry;
+use crate::observed;
 use crate::run::Run;
 use crate::screen::{Attempt, Moment};
 use crate::session::Conversation;
@@ -76,6 +77,7 @@ impl Call {
     pub(crate) async fn perform(self) -> Finished {
         let Self { context, tool, arguments } = self;
         let (ToolContext { gate, desk }, mut effect) = (&context, None);
+        let observed = observed::start_call(gate, tool.is_ok(), arguments.as_ref().ok());
         let (outcome, notes) = match (tool, &arguments) {
             (Ok(tool), Ok(arguments)) => {
                 let report = CallReport { tool: &gate.tool, arguments, summary: &gate.summary };
@@ -95,6 +97,9 @@ impl Call {
             (Err(error), _) => (Err(error), Vec::new()),
             (_, Err(error)) => (Err(error.clone()), Vec::new()),
         };
+        if let Some(call) = observed {
+            observed::end_call(*call, &outcome);
+        }
         Finished { context, effect, outcome, notes }
     }
 }

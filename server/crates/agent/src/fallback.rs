@@ -5,8 +5,10 @@
 use std::sync::Arc;
 
 use cowrite_providers::{Completion, Model, Models, ProviderError, ProviderErrorKind, Request};
+use cowrite_telemetry::Scope;
 
 use crate::narrator::Narrator;
+use crate::observed;
 
 type Opened = Result<Arc<dyn Model>, ProviderError>;
 
@@ -14,6 +16,7 @@ pub(crate) struct Lineup {
     pub(crate) chosen: Arc<dyn Model>,
     /// Each entry of `fallback` but the chosen model, or why it cannot be used.
     pub(crate) others: Vec<(String, Opened)>,
+    scope: Option<Scope>,
 }
 
 /// The substitution that the user was last told of, so that each change is told once.
@@ -24,14 +27,19 @@ pub(crate) struct StandIn {
 }
 
 impl Lineup {
-    pub(crate) fn new(chosen: Arc<dyn Model>, fallback: &[String], models: &dyn Models) -> Self {
+    pub(crate) fn new(
+        chosen: Arc<dyn Model>,
+        fallback: &[String],
+        models: &dyn Models,
+        scope: Option<Scope>,
+    ) -> Self {
         let (chosen_id, mut others) = (chosen.id(), Vec::new());
         for (index, id) in fallback.iter().enumerate() {
             if *id != chosen_id && !fallback[..index].contains(id) {
                 others.push((id.clone(), models.open(Some(id))));
             }
         }
-        Self { chosen, others }
+        Self { chosen, others, scope }
     }
 
     /// The model that the next request goes to.
@@ -74,7 +82,12 @@ impl Lineup {
                 narrator.notice(&format!("{why} Trying `{id}` again."));
             }
 
-            let error = match model.complete(request, &mut |delta| narrator.hear(delta)).await {
+            let observed = self.scope.as_ref().map(|scope| scope.request(&id));
+            let outcome = model.complete(request, &mut |delta| narrator.hear(delta)).await;
+            if let Some(request) = observed {
+                observed::end_request(*request, &outcome);
+            }
+            let error = match outcome {
                 Ok(completion) => {
                     narrator.finish();
                     stand_in.take_if(|_| is_chosen);

@@ -100,7 +100,7 @@ impl Log {
     /// Becomes the log's writer, without reading it.
     pub(crate) fn claim(path: PathBuf) -> Result<Self, AgentError> {
         match private_file().open(&path) {
-            Ok(file) => Self::lock(path, file),
+            Ok(file) => Self::lock(path, file)?.unless_replaced(),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 Err(AgentError::UnknownSession(session_name(&path)))
             }
@@ -116,6 +116,15 @@ impl Log {
                 Ok(Self { path, file: Arc::new(file), unwritten: Vec::new() })
             }
         }
+    }
+
+    /// Pruning may have shortened or deleted the log between its opening and its locking.
+    fn unless_replaced(self) -> Result<Self, AgentError> {
+        let [ours, named] = [self.file.metadata(), fs::metadata(&self.path)];
+        if ours.ok().map(|file| file.len()) != named.ok().map(|file| file.len()) {
+            return Err(AgentError::SessionInUse(session_name(&self.path)));
+        }
+        Ok(self)
     }
 
     /// Reads a claimed log, and moves a torn last line to a file beside it.

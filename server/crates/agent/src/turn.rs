@@ -11,7 +11,7 @@ use crate::limits::Meter;
 use crate::log::Entry;
 use crate::screen::Moment;
 use crate::session::Conversation;
-use crate::{batch, budget, outside, preamble};
+use crate::{batch, budget, observed, outside, preamble, retention};
 
 /// Why a turn ended. A failure is an error instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,20 @@ pub enum Stop {
 
 /// May leave loose ends in the history, which the caller ties up.
 pub(crate) async fn run(
+    conversation: &mut Conversation,
+    news: Vec<Part>,
+    cancel: &CancellationToken,
+) -> Result<Stop, AgentError> {
+    retention::sweep_soon(&conversation.shared);
+    let observed = observed::Turn::start(&conversation.shared, &news);
+    let outcome = take_steps(conversation, news, cancel).await;
+    if let Some(turn) = observed {
+        turn.end(&outcome);
+    }
+    outcome
+}
+
+async fn take_steps(
     conversation: &mut Conversation,
     mut news: Vec<Part>,
     cancel: &CancellationToken,

@@ -23,12 +23,14 @@ mod origins;
 mod plugins;
 mod project;
 mod providers;
+mod retention;
 mod sandbox;
 mod secret;
 mod settings;
 mod skills;
 mod stored;
 mod tasks;
+mod telemetry;
 mod terminal;
 mod tools;
 mod trust;
@@ -55,11 +57,13 @@ pub use plugins::Plugin;
 pub use providers::{
     DialectName, EFFORT_SCALE, ModelSettings, PriceSettings, ProviderSettings, split_model_id,
 };
+pub use retention::RetentionSettings;
 pub use sandbox::SandboxSettings;
 pub use secret::Secret;
 pub use settings::Settings;
 pub use skills::SkillSettings;
 pub use tasks::{AgentSettings, LimitSettings, PromptSettings, VerifySettings};
+pub use telemetry::TelemetrySettings;
 pub use terminal::TerminalSettings;
 pub use tools::ToolRule;
 pub use trust::{Proposal, Standing, TrustError, TrustFile};

@@ -122,14 +122,25 @@ fn override_earlier(all: &mut [Setting], key: &str) {
 
 /// Those that are a value, rather than the lack of one.
 fn defaults() -> Vec<(String, Value)> {
-    let Settings { retry, verify, sandbox, terminal, lsp, allow_unrestricted, .. } =
-        Settings::default();
+    let Settings {
+        retention,
+        retry,
+        telemetry,
+        verify,
+        sandbox,
+        terminal,
+        lsp,
+        allow_unrestricted,
+        ..
+    } = Settings::default();
     let plain = [
         ("mode", json!(Mode::default().id())),
         ("allow_unrestricted", json!(allow_unrestricted)),
+        ("retention.caches_days", json!(retention.caches_days)),
         ("retry.attempts", json!(retry.attempts)),
         ("retry.first_delay_ms", json!(retry.first_delay_ms)),
         ("sandbox.loopback", json!(sandbox.loopback)),
+        ("telemetry.content", json!(telemetry.content)),
         ("terminal.bell", json!(terminal.bell)),
         ("verify.rounds", json!(verify.rounds)),
         ("verify.self_check", json!(verify.self_check)),

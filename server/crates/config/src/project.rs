@@ -91,6 +91,8 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         tools,
         mut sandbox,
         mut web,
+        retention,
+        telemetry,
         allow_unrestricted,
         plugins: _,
         warnings,
@@ -138,6 +140,8 @@ fn restrict(settings: &mut Settings, layer: &Layer) -> Result<Settings, ConfigEr
         ("allow_unrestricted", allow_unrestricted),
         ("editor", editor != Default::default()),
         ("terminal", terminal != Default::default()),
+        ("retention", retention != Default::default()),
+        ("telemetry", telemetry != Default::default()),
     ];
     let refused = (whole.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()))
         .chain(others("commands", commands != Default::default(), &["allow", "ask", "deny"]))

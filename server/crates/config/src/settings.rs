@@ -11,9 +11,10 @@ use crate::layer::Layer;
 use crate::lsp::LspSettings;
 use crate::{
     AgentSettings, CommandSettings, ConfigError, Dirs, EditorSettings, GraphSettings, Hooks,
-    LimitSettings, LocalSettings, Mode, PromptSettings, Proposal, ProviderSettings, RetrySettings,
-    SandboxSettings, ServerSettings, SignInSettings, SkillSettings, Standing, TerminalSettings,
-    ToolRule, VerifySettings, WebSettings, plugins, project, providers, split_model_id,
+    LimitSettings, LocalSettings, Mode, PromptSettings, Proposal, ProviderSettings,
+    RetentionSettings, RetrySettings, SandboxSettings, ServerSettings, SignInSettings,
+    SkillSettings, Standing, TelemetrySettings, TerminalSettings, ToolRule, VerifySettings,
+    WebSettings, plugins, project, providers, split_model_id,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -49,6 +50,8 @@ pub struct Settings {
     pub tools: BTreeMap<String, ToolRule>,
     pub sandbox: SandboxSettings,
     pub web: WebSettings,
+    pub retention: RetentionSettings,
+    pub telemetry: TelemetrySettings,
     /// Offers the `unrestricted` mode.
     pub allow_unrestricted: bool,
     /// The folders of the installed plugins.

@@ -246,7 +246,7 @@ impl Shared {
         }
         let chosen = self.open(self.choices().model.as_deref())??;
         let models = self.state().models.clone();
-        Ok(Lineup::new(chosen, &self.settings().fallback, &*models))
+        Ok(Lineup::new(chosen, &self.settings().fallback, &*models, crate::observed::scope(self)))
     }
 
     /// Reads the settings again before it gives up, since the user may just have mended them.
