@@ -11,9 +11,7 @@ use crate::network;
 use crate::provider::Provider;
 use crate::recent::Recent;
 use crate::remote::RemoteModel;
-use crate::{
-    Model, ModelChoice, ModelInfo, Models, ProviderError, ProviderErrorKind, address, picker,
-};
+use crate::{Model, ModelChoice, Models, ProviderError, ProviderErrorKind, address, picker};
 
 pub struct Providers {
     /// The user's own come first.
@@ -108,15 +106,6 @@ impl Providers {
             is_own: self.settings.providers.contains_key(&provider.name),
         };
         self.providers.iter().map(status).collect()
-    }
-
-    /// Every known model of the providers on offer, each with its provider's name.
-    pub fn all_models(&self) -> Vec<(String, ModelInfo)> {
-        let mut all = Vec::new();
-        for provider in self.offered() {
-            all.extend(provider.models().into_iter().map(|info| (provider.name.clone(), info)));
-        }
-        all
     }
 
     /// A provider of the user's own is offered even without its key, so that choosing it says why.

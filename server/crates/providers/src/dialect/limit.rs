@@ -12,14 +12,17 @@ const MOST_UNLESS_SET: u64 = 64_000;
 const LEAST_ROOM: u64 = 4_096;
 
 impl Prompt<'_> {
-    /// Servers refuse a limit that does not fit in what is left of the window.
-    pub(crate) fn output_limit(&self) -> u64 {
+    /// The one in the user's settings.
+    pub(crate) fn chosen_limit(&self) -> Option<u64> {
         let settings = &self.provider.settings;
         let of_model = settings.model.get(self.model).and_then(|own| own.max_output_tokens);
-        let wanted = match of_model.or(settings.max_output_tokens) {
-            Some(set) => set.get(),
-            None => self.info.max_output.unwrap_or(ASSUMED_OUTPUT).min(MOST_UNLESS_SET),
-        };
+        Some(of_model.or(settings.max_output_tokens)?.get())
+    }
+
+    /// Servers refuse a limit that does not fit in what is left of the window.
+    pub(crate) fn output_limit(&self) -> u64 {
+        let usual = self.info.max_output.unwrap_or(ASSUMED_OUTPUT).min(MOST_UNLESS_SET);
+        let wanted = self.chosen_limit().unwrap_or(usual);
         let room = self.info.context_window.saturating_sub(input_tokens(self));
         wanted.min(room.max(LEAST_ROOM))
     }

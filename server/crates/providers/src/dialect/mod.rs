@@ -14,6 +14,7 @@ mod ollama;
 mod responses;
 #[cfg(test)]
 mod samples;
+mod shared;
 #[cfg(test)]
 mod stream_tests;
 #[cfg(test)]
@@ -35,13 +36,9 @@ pub(crate) fn named(name: DialectName) -> &'static dyn Dialect {
     match name {
         DialectName::OpenaiChat => &chat::Chat,
         DialectName::OpenaiResponses => &responses::Responses,
-
         DialectName::Gemini => &gemini::Gemini,
-
         DialectName::Bedrock => &bedrock::Bedrock,
-
         DialectName::Ollama => &ollama::Ollama,
-
         DialectName::Anthropic => &anthropic::Anthropic,
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::is_first_party;
+use crate::dialect::shared::{Alternating, without_last_reasoning};
 use crate::dialect::{Prompt, claude};
 use crate::history::{Turn, arguments_object};
 use crate::{Block, Part, ToolResult};
@@ -61,25 +62,18 @@ fn can_start_thinking(messages: &[Value]) -> bool {
 }
 
 fn messages(turns: &[Turn]) -> Vec<Value> {
-    let mut messages: Vec<(&str, Vec<Value>)> = Vec::new();
-    let mut push = |role, content: Vec<Value>| match messages.last_mut() {
-        _ if content.is_empty() => {}
-        Some((last, earlier)) if *last == role => earlier.extend(content),
-        _ => messages.push((role, content)),
-    };
+    let mut messages = Alternating::default();
     for turn in turns {
         match turn {
-            Turn::User(parts) => push("user", parts.iter().map(part).collect()),
+            Turn::User(parts) => messages.push("user", parts.iter().map(part).collect()),
             Turn::Assistant { blocks, results } => {
-                // A message may not end with thinking, as one does that the output limit cut.
-                let is_reasoning = |block: &&Block| matches!(block, Block::Reasoning { .. });
-                let end = blocks.len() - blocks.iter().rev().take_while(is_reasoning).count();
-                push("assistant", blocks[..end].iter().filter_map(block).collect());
-                push("user", results.iter().map(result).collect());
+                let said = without_last_reasoning(blocks).iter().filter_map(block);
+                messages.push("assistant", said.collect());
+                messages.push("user", results.iter().map(result).collect());
             }
         }
     }
-    messages.into_iter().map(|(role, content)| json!({"role": role, "content": content})).collect()
+    messages.finish()
 }
 
 fn part(part: &Part) -> Value {

@@ -7,7 +7,8 @@ mod encode;
 
 use serde_json::Value;
 
-use super::{Decoder, Dialect, ListedModel, Prompt, chat};
+use super::shared::session_header;
+use super::{Decoder, Dialect, ListedModel, Prompt};
 use crate::builtin::Flavor;
 use crate::http::Call;
 use crate::provider::Provider;
@@ -31,7 +32,7 @@ impl Dialect for Anthropic {
         if body["thinking"].get("block_binding").is_some() {
             headers.push(("anthropic-beta", super::claude::BINDING_BETA.into()));
         }
-        headers.extend(chat::session_header(prompt));
+        headers.extend(session_header(prompt));
         Call { path, headers, body: Some(body) }
     }
 

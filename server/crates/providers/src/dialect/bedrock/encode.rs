@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::vendor::Vendor;
 use crate::dialect::Prompt;
+use crate::dialect::shared::{Alternating, without_last_reasoning};
 use crate::history::{Turn, arguments_object};
 use crate::{Block, Part, ToolCall, ToolResult};
 
@@ -11,12 +12,9 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
     let vendor = Vendor::of(prompt.info);
     let cache_point = vendor.caches().then(|| json!({"cachePoint": {"type": "default"}}));
     let mut messages = messages(prompt, vendor);
-    if let Some((_, content)) = messages.last_mut() {
-        content.extend(cache_point.clone());
-    }
-    let messages =
-        messages.into_iter().map(|(role, content)| json!({"role": role, "content": content}));
-    let mut body = json!({"messages": messages.collect::<Value>()});
+    messages.extend_last(cache_point.clone());
+    let mut body = json!({});
+    body["messages"] = messages.finish().into();
     if !prompt.system.trim().is_empty() {
         body["system"] = [json!({"text": prompt.system})].into_iter().chain(cache_point).collect();
     }
@@ -46,27 +44,22 @@ fn is_run_unreasoned(messages: &Value) -> bool {
     run.last().is_some_and(|first| !opens_with(first, "reasoningContent"))
 }
 
-fn messages(prompt: &Prompt<'_>, vendor: Vendor) -> Vec<(&'static str, Vec<Value>)> {
-    let mut messages: Vec<(&str, Vec<Value>)> = Vec::new();
-    let mut push = |role, content: Vec<Value>| match messages.last_mut() {
-        _ if content.is_empty() => {}
-        Some((last, earlier)) if *last == role => earlier.extend(content),
-        _ => messages.push((role, content)),
-    };
+fn messages(prompt: &Prompt<'_>, vendor: Vendor) -> Alternating {
+    let mut messages = Alternating::default();
     // Converse refuses tool blocks in a request that offers no tools, so there they become text.
     // That changes the prefix to which any later reasoning is bound.
     let mut is_rewritten = false;
     for turn in &prompt.turns {
         match turn {
-            Turn::User(parts) => push("user", parts.iter().map(part).collect()),
+            Turn::User(parts) => messages.push("user", parts.iter().map(part).collect()),
             Turn::Assistant { blocks, results } => {
                 is_rewritten |= prompt.tools.is_empty() && !results.is_empty();
                 if is_rewritten {
-                    push("assistant", blocks.iter().filter_map(block_as_text).collect());
-                    push("user", results.iter().flat_map(result_as_text).collect());
+                    messages.push("assistant", blocks.iter().filter_map(block_as_text).collect());
+                    messages.push("user", results.iter().flat_map(result_as_text).collect());
                 } else {
-                    push("assistant", reply(blocks, vendor));
-                    push("user", answers(results, vendor));
+                    messages.push("assistant", reply(blocks, vendor));
+                    messages.push("user", answers(results, vendor));
                 }
             }
         }
@@ -85,10 +78,7 @@ fn part(part: &Part) -> Value {
 }
 
 fn reply(blocks: &[Block], vendor: Vendor) -> Vec<Value> {
-    // A message may not end with reasoning, as one does that the output limit cut.
-    let is_reasoning = |block: &&Block| matches!(block, Block::Reasoning { .. });
-    let end = blocks.len() - blocks.iter().rev().take_while(is_reasoning).count();
-    let content = blocks[..end].iter().filter_map(|block| match block {
+    let content = without_last_reasoning(blocks).iter().filter_map(|block| match block {
         Block::Text { text, .. } => Some(json!({"text": text})),
         Block::Reasoning { text, opaque } => {
             let content = reasoning(text, opaque.as_ref().unwrap_or(&Value::Null), vendor)?;

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::builtin::Flavor;
 use crate::dialect::Prompt;
+use crate::dialect::shared::{is_image, joined_text, result_text};
 use crate::history::Turn;
 use crate::{Block, Part, ToolResult};
 
@@ -137,25 +138,8 @@ fn assistant(blocks: &[Block], demands: &Demands) -> Value {
 }
 
 fn tool(result: &ToolResult, for_user: &mut Vec<Part>) -> Value {
-    let mut content = joined_text(&result.parts);
-    if result.parts.iter().any(is_image) {
-        content.push_str("\n(The image follows.)");
-        for_user.push(Part::text(format!("From tool call {}:", result.call_id)));
-        for_user.extend(result.parts.iter().filter(|part| is_image(part)).cloned());
-    }
+    let content = result_text(result, for_user);
     json!({"role": "tool", "tool_call_id": result.call_id, "content": content})
-}
-
-pub(in crate::dialect) fn is_image(part: &Part) -> bool {
-    matches!(part, Part::Image { .. })
-}
-
-pub(in crate::dialect) fn joined_text(parts: &[Part]) -> String {
-    let texts = parts.iter().filter_map(|part| match part {
-        Part::Text { text } => Some(text.as_str()),
-        Part::Image { .. } => None,
-    });
-    texts.collect::<Vec<_>>().join("\n\n")
 }
 
 fn mark_for_cache(message: &mut Value) {

@@ -4,12 +4,10 @@ mod decode;
 mod encode;
 mod options;
 
+use super::shared::session_header;
 use super::{Decoder, Dialect, Prompt};
 use crate::http::Call;
 use crate::provider::Provider;
-
-pub(super) use encode::{is_image, joined_text};
-pub(super) use options::{cache_key, has_chosen_limit, session_header};
 
 pub(super) struct Chat;
 

@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 
 use crate::builtin::Flavor;
 use crate::dialect::Prompt;
-
-const LONGEST_CACHE_KEY: usize = 64;
+use crate::dialect::shared::cache_key;
 
 pub(super) fn set(body: &mut Value, prompt: &Prompt<'_>) {
     let flavor = prompt.provider.flavor;
@@ -25,30 +24,13 @@ pub(super) fn set(body: &mut Value, prompt: &Prompt<'_>) {
     set_effort(body, prompt);
 }
 
-pub(in crate::dialect) fn cache_key(prompt: &Prompt<'_>) -> Option<String> {
-    let key: String = prompt.cache_key.chars().take(LONGEST_CACHE_KEY).collect();
-    (!key.is_empty()).then_some(key)
-}
-
-/// OpenCode routes by session, which keeps a conversation with the server that has it cached.
-pub(in crate::dialect) fn session_header(prompt: &Prompt<'_>) -> Vec<(&'static str, String)> {
-    let key = cache_key(prompt).filter(|_| prompt.provider.flavor == Flavor::OpenCode);
-    key.map(|key| ("x-opencode-session", key)).into_iter().collect()
-}
-
-pub(in crate::dialect) fn has_chosen_limit(prompt: &Prompt<'_>) -> bool {
-    let settings = &prompt.provider.settings;
-    let of_model = settings.model.get(prompt.model).and_then(|own| own.max_output_tokens);
-    of_model.or(settings.max_output_tokens).is_some()
-}
-
 /// Some vendors stop far short of what the model can write unless they get a limit. Others count a
 /// limit against the user's quota, and are better off without.
 fn set_limit(body: &mut Value, prompt: &Prompt<'_>) {
     use Flavor::{Azure, Cerebras, DeepSeek, Doubao, Glm, Groq, Kimi, OpenAi, Together};
     let flavor = prompt.provider.flavor;
     let stops_short = matches!(flavor, DeepSeek | Doubao | Glm | Kimi | Together);
-    if has_chosen_limit(prompt) || (stops_short && prompt.info.max_output.is_some()) {
+    if prompt.chosen_limit().is_some() || (stops_short && prompt.info.max_output.is_some()) {
         let has_new_name = matches!(flavor, OpenAi | Azure | Groq | Cerebras)
             || prompt.provider.http.host() == "api.openai.com";
         let field = if has_new_name { "max_completion_tokens" } else { "max_tokens" };

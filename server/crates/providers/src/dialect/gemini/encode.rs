@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::dialect::{Prompt, chat};
+use crate::dialect::Prompt;
+use crate::dialect::shared::calls;
 use crate::history::{Turn, arguments_object};
 use crate::{Block, Effort, Part, ToolCall, ToolResult};
 
@@ -44,7 +45,7 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
         body["tools"] = json!([{"functionDeclarations": declarations.collect::<Value>()}]);
     }
     // Otherwise the model's own limit applies.
-    if chat::has_chosen_limit(prompt) {
+    if prompt.chosen_limit().is_some() {
         body["generationConfig"]["maxOutputTokens"] = prompt.output_limit().into();
     }
     if let Some(thinking) = thinking(prompt, generation) {
@@ -98,13 +99,6 @@ fn contents(turns: &[Turn], generation: Generation) -> Vec<Value> {
         }
     }
     contents
-}
-
-fn calls(blocks: &[Block]) -> impl Iterator<Item = &ToolCall> {
-    blocks.iter().filter_map(|block| match block {
-        Block::ToolCall(call) => Some(call),
-        _ => None,
-    })
 }
 
 fn part(part: &Part) -> Value {

@@ -8,7 +8,8 @@ mod encode;
 
 use serde_json::Value;
 
-use super::{Decoder, Dialect, ListedModel, Prompt, chat, text};
+use super::shared::session_header;
+use super::{Decoder, Dialect, ListedModel, Prompt, text};
 use crate::builtin::Flavor;
 use crate::http::Call;
 use crate::provider::Provider;
@@ -22,7 +23,7 @@ impl Dialect for Gemini {
         // A name with a slash already says where it lives, as `tunedModels/x` does.
         let collection = if prompt.model.contains('/') { "" } else { "models/" };
         let path = format!("{publisher}{collection}{}:streamGenerateContent?alt=sse", prompt.model);
-        Call { path, headers: chat::session_header(prompt), body: Some(encode::body(prompt)) }
+        Call { path, headers: session_header(prompt), body: Some(encode::body(prompt)) }
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::DEFAULT_WINDOW;
 use crate::dialect::Prompt;
+use crate::dialect::shared::calls;
 use crate::history::{Turn, arguments_object};
 use crate::{Block, Part};
 
@@ -49,13 +50,9 @@ fn messages(prompt: &Prompt<'_>) -> Vec<Value> {
             Turn::User(parts) => messages.push(message("user", parts)),
             Turn::Assistant { blocks, results } => {
                 messages.push(assistant(blocks));
-                let names = blocks.iter().filter_map(|block| match block {
-                    Block::ToolCall(call) => Some(call.name.as_str()),
-                    _ => None,
-                });
-                messages.extend(results.iter().zip(names).map(|(result, name)| {
+                messages.extend(results.iter().zip(calls(blocks)).map(|(result, call)| {
                     let mut message = message("tool", &result.parts);
-                    message["tool_name"] = name.into();
+                    message["tool_name"] = call.name.as_str().into();
                     message["tool_call_id"] = result.call_id.as_str().into();
                     message
                 }));

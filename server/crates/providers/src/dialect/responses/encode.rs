@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::builtin::Flavor;
-use crate::dialect::chat::{cache_key, has_chosen_limit, is_image, joined_text};
+use crate::dialect::shared::{cache_key, is_image, joined_text};
 use crate::dialect::{Prompt, text};
 use crate::history::Turn;
 use crate::{Block, Part};
@@ -41,7 +41,9 @@ pub(super) fn body(prompt: &Prompt<'_>) -> Value {
         body["tools"] = tools(prompt);
     }
     // Perplexity passes requests on to vendors of whom some demand a limit.
-    if flavor == Flavor::Perplexity || (flavor != Flavor::ChatGpt && has_chosen_limit(prompt)) {
+    if flavor == Flavor::Perplexity
+        || (flavor != Flavor::ChatGpt && prompt.chosen_limit().is_some())
+    {
         body["max_output_tokens"] = prompt.output_limit().max(LEAST_OUTPUT_LIMIT).into();
     }
     if let Some(key) = cache_key(prompt).filter(|_| flavor != Flavor::Perplexity) {

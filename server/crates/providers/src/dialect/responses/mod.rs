@@ -9,6 +9,7 @@ mod tests;
 
 use serde_json::Value;
 
+use super::shared::session_header;
 use super::{Decoder, Dialect, ListedModel, Prompt, chat, text};
 use crate::builtin::Flavor;
 use crate::http::Call;
@@ -21,7 +22,7 @@ impl Dialect for Responses {
         let path = if prompt.provider.flavor == Flavor::Perplexity { "agent" } else { "responses" };
         Call {
             path: path.into(),
-            headers: chat::session_header(prompt),
+            headers: session_header(prompt),
             body: Some(encode::body(prompt)),
         }
     }

@@ -3,24 +3,19 @@
 use serde_json::{Value, json};
 
 use super::encode::user_message;
-use crate::dialect::chat::{is_image, joined_text};
-use crate::{Block, Part, ToolResult};
+use crate::dialect::shared::{calls, result_text};
+use crate::{Block, ToolResult};
 
 /// Items have no ids, a result is text alone, and both a call and its result carry the signature
 /// of a Gemini model behind the API.
 pub(super) fn push_exchange(input: &mut Vec<Value>, blocks: &[Block], results: &[ToolResult]) {
-    let mut calls = Vec::new();
     for block in blocks {
-        match block {
-            Block::Text { text, .. } => {
-                input.push(json!({"type": "message", "role": "assistant", "content": text}));
-            }
-            Block::Reasoning { .. } => {}
-            Block::ToolCall(call) => calls.push(call),
+        if let Block::Text { text, .. } = block {
+            input.push(json!({"type": "message", "role": "assistant", "content": text}));
         }
     }
     let (mut outputs, mut images) = (Vec::new(), Vec::new());
-    for (call, result) in calls.into_iter().zip(results) {
+    for (call, result) in calls(blocks).zip(results) {
         let item = |kind: &str, field: &str, value: &str| {
             let mut item =
                 json!({"type": kind, "call_id": call.id, "name": call.name, field: value});
@@ -30,12 +25,7 @@ pub(super) fn push_exchange(input: &mut Vec<Value>, blocks: &[Block], results: &
             }
             item
         };
-        let mut output = joined_text(&result.parts);
-        if result.parts.iter().any(is_image) {
-            output.push_str("\n(The image follows.)");
-            images.push(Part::text(format!("From tool call {}:", call.id)));
-            images.extend(result.parts.iter().filter(|part| is_image(part)).cloned());
-        }
+        let output = result_text(result, &mut images);
         input.push(item("function_call", "arguments", &call.arguments));
         outputs.push(item("function_call_output", "output", &output));
     }
