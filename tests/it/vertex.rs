@@ -198,8 +198,9 @@ fn an_api_key_needs_no_project() {
 fn bad_credentials_name_their_fix_and_good_ones_need_no_restart() {
     let expired =
         json!({"error": "invalid_grant", "error_description": "1//refresh+me has expired."});
+    let endless = (200, " ".repeat((1 << 20) + 1));
     let answers =
-        vec![(400, expired.to_string()), token("ya29.idle", 5), token("ya29.sound", 3600)];
+        vec![(400, expired.to_string()), endless, token("ya29.idle", 5), token("ya29.sound", 3600)];
     let server = TokenServer::start(answers);
     let world = world("");
     let editor = world.editor(Profile::Zed);
@@ -219,6 +220,7 @@ fn bad_credentials_name_their_fix_and_good_ones_need_no_restart() {
         (with("refresh_token", Value::Null), "has no `refresh_token`"),
         (bad_key.to_string(), "no RSA key"),
         (server.user().to_string(), "has expired"),
+        (server.user().to_string(), "more than 1 MiB"),
         (with("quota_project_id", Value::Null), "GOOGLE_CLOUD_PROJECT"),
     ] {
         world.write(GCLOUD_FILE, file);

@@ -1,10 +1,11 @@
 //! How every HTTP client begins, and the proxy and certificate authority that a user can give it.
 
-use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use reqwest::{Certificate, Client, ClientBuilder, Proxy};
 use url::{Host, Url};
+
+use crate::root_cause;
 
 pub fn client_builder() -> ClientBuilder {
     // Fails only if a provider is already installed.
@@ -70,14 +71,4 @@ pub fn is_loopback(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         host => host == Some(Host::Domain("localhost")),
     }
-}
-
-/// The outer errors only say that a request failed, and their address may hold a key.
-pub fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut cause: &dyn Error = &error;
-    while let Some(source) = cause.source() {
-        cause = source;
-    }
-    cause.to_string()
 }

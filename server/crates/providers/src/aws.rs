@@ -3,7 +3,6 @@
 //! Nothing is read before the first request. The chain is `aws-config`'s own, so whatever signs in
 //! the AWS CLI works here; its HTTP goes through our client, which spares the binary a second one.
 
-use std::error::Error;
 use std::time::{Duration, SystemTime};
 
 use aws_config::default_provider::credentials::DefaultCredentialsChain;
@@ -201,8 +200,7 @@ fn explain(error: &CredentialsError, profile: Option<&str>) -> String {
         let place = profile.map(|name| format!(" in the profile `{name}`")).unwrap_or_default();
         return format!("No AWS credentials were found{place}. {next_step}");
     }
-    let causes = std::iter::successors(Some(error as &dyn Error), |&cause| cause.source());
-    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    let cause = cowrite_net::innermost(error);
     format!("Cannot get AWS credentials: {}. {next_step}", cause.trim().trim_end_matches('.'))
 }
 

@@ -9,10 +9,12 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
+use cowrite_net::body_within;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const LONGEST_BODY: usize = 1 << 20;
 
 pub(crate) fn client(client: Client) -> SharedHttpClient {
     http_client_fn(move |settings, _| {
@@ -53,7 +55,8 @@ impl Connector {
         let body = request.body().bytes().unwrap_or_default().to_vec();
         let incoming = outgoing.body(body).send().await?;
         let (status, headers) = (incoming.status(), incoming.headers().clone());
-        let mut response = HttpResponse::new(status.into(), SdkBody::from(incoming.bytes().await?));
+        let body = body_within(incoming, LONGEST_BODY).await?.ok_or("its answer is too long")?;
+        let mut response = HttpResponse::new(status.into(), SdkBody::from(body));
         *response.headers_mut() = headers.try_into()?;
         Ok(response)
     }

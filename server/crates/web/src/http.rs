@@ -80,13 +80,8 @@ pub(crate) fn silent(url: &Url, limit: Duration) -> WebError {
 }
 
 pub(crate) fn unreachable(url: &Url, error: &dyn Error, is_direct: bool) -> WebError {
-    // The outer errors only say that a request failed.
-    let mut cause = error;
-    while let Some(source) = cause.source() {
-        cause = source;
-    }
     // A certificate's error lists names that the server chose.
-    let (host, cause) = (origin(url), cause.to_string().chars().take(160).collect());
+    let (host, cause) = (origin(url), cowrite_net::innermost(error).chars().take(160).collect());
     let proxies = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY"];
     if is_direct && proxies.iter().any(|name| std::env::var_os(name).is_some()) {
         WebError::UnreachableDirectly { host, cause }

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use cowrite_net::{BadRoute, Route, client_builder, is_loopback, root_cause};
+use cowrite_net::{BadRoute, Route, body_within, client_builder, is_loopback, root_cause};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, WWW_AUTHENTICATE};
 use reqwest::{Client, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
@@ -17,18 +17,18 @@ use crate::AuthError;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const LONGEST_BODY: usize = 1 << 20;
 
-pub struct Http(Route);
+pub(crate) struct Http(Route);
 
 impl Http {
-    pub fn new(route: Route) -> Self {
+    pub(crate) fn new(route: Route) -> Self {
         Self(route)
     }
 
-    pub async fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T, AuthError> {
+    pub(crate) async fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T, AuthError> {
         parse(&send(url, self.client(url).await?.get(url.clone())).await?)
     }
 
-    pub async fn post_json<T: DeserializeOwned>(
+    pub(crate) async fn post_json<T: DeserializeOwned>(
         &self,
         url: &Url,
         body: &Value,
@@ -86,15 +86,10 @@ fn unreachable(url: &Url, problem: String) -> AuthError {
 
 async fn send(url: &Url, request: RequestBuilder) -> Result<Vec<u8>, AuthError> {
     let failed = |error| unreachable(url, root_cause(error));
-    let mut response = request.header(ACCEPT, "application/json").send().await.map_err(failed)?;
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > LONGEST_BODY {
-            return Err(AuthError::BadAnswer("it is too long".into()));
-        }
-    }
+    let response = request.header(ACCEPT, "application/json").send().await.map_err(failed)?;
     let status = response.status();
+    let bytes = body_within(response, LONGEST_BODY).await.map_err(failed)?;
+    let bytes = bytes.ok_or_else(|| AuthError::BadAnswer("it is too long".into()))?;
     match status.as_u16() {
         200..300 => Ok(bytes),
         408 | 429 | 500.. => Err(unreachable(url, complaint(status, &bytes))),

@@ -18,21 +18,21 @@ use crate::AuthError;
 const LONGEST_HEAD: u64 = 64 << 10;
 const SLOWEST_REQUEST: Duration = Duration::from_secs(30);
 
-pub struct Loopback {
+pub(crate) struct Loopback {
     listener: TcpListener,
     uri: Url,
     state: Option<String>,
 }
 
 /// The query of a redirect that belongs to this attempt.
-pub struct Redirect(HashMap<String, String>);
+pub(crate) struct Redirect(HashMap<String, String>);
 
 /// The browser, waiting to be told how it went.
-pub struct Visitor(TcpStream);
+pub(crate) struct Visitor(TcpStream);
 
 impl Loopback {
     /// Takes a free port. For a server that has no `state`, the path must be unguessable.
-    pub async fn bind(path: &str, state: Option<String>) -> Result<Self, AuthError> {
+    pub(crate) async fn bind(path: &str, state: Option<String>) -> Result<Self, AuthError> {
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(AuthError::Listen)?;
         let address = listener.local_addr().map_err(AuthError::Listen)?;
@@ -41,11 +41,11 @@ impl Loopback {
         Ok(Self { listener, uri, state })
     }
 
-    pub fn uri(&self) -> &Url {
+    pub(crate) fn uri(&self) -> &Url {
         &self.uri
     }
 
-    pub async fn wait(&self) -> Result<(Redirect, Visitor), AuthError> {
+    pub(crate) async fn wait(&self) -> Result<(Redirect, Visitor), AuthError> {
         // Side by side, since browsers open spare connections and leave them silent.
         let mut requests = JoinSet::new();
         loop {
@@ -66,7 +66,7 @@ impl Loopback {
     }
 
     /// Reads the address at which a browser on another machine ended, or the bare code.
-    pub fn pasted(&self, text: &str) -> Result<Redirect, AuthError> {
+    pub(crate) fn pasted(&self, text: &str) -> Result<Redirect, AuthError> {
         let text = text.trim().trim_matches(['"', '\'', '`', '<', '>']);
         let is_code = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
         if text.len() >= 8 && text.bytes().all(is_code) {
@@ -92,7 +92,7 @@ impl Loopback {
 
 impl Redirect {
     /// The code, or the server's reason for giving none.
-    pub fn code(&self) -> Result<&str, AuthError> {
+    pub(crate) fn code(&self) -> Result<&str, AuthError> {
         match (self.get("error"), self.get("error_description")) {
             (Some(error), Some(why)) => Err(printable(&format!("{error}: {why}"))),
             (Some(error), None) => Err(printable(error)),
@@ -101,14 +101,14 @@ impl Redirect {
         .map_err(AuthError::Refused)
     }
 
-    pub fn get(&self, name: &str) -> Option<&str> {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 }
 
 impl Visitor {
     /// As plain text, so that a server's words cannot become markup.
-    pub async fn tell(mut self, is_success: bool, text: &str) {
+    pub(crate) async fn tell(mut self, is_success: bool, text: &str) {
         let status = if is_success { "200 OK" } else { "400 Bad Request" };
         let response = format!(
             "HTTP/1.1 {status}\r\ncontent-type: text/plain; charset=utf-8\r\n\

@@ -8,11 +8,11 @@ mod pkce;
 mod tokens;
 
 pub(crate) use discovery::{Discovered, Issuer, discover};
-pub use http::Http;
+pub(crate) use http::Http;
 pub(crate) use id_token::{Expected, verify_id_token};
-pub use loopback::{Loopback, Redirect, Visitor};
-pub use pkce::{Pkce, random_token};
-pub use tokens::{Client, ClientSecret, Grant, Tokens};
+pub(crate) use loopback::{Loopback, Redirect};
+pub(crate) use pkce::{Pkce, random_token};
+pub(crate) use tokens::{Client, ClientSecret, Tokens};
 
 /// Seconds since 1970. Unlike a monotonic clock, it goes on while a laptop sleeps.
 fn now() -> u64 {

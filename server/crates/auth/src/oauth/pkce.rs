@@ -6,28 +6,28 @@ use ring::rand::{SecureRandom, SystemRandom};
 
 use crate::AuthError;
 
-pub struct Pkce {
+pub(crate) struct Pkce {
     verifier: String,
 }
 
 impl Pkce {
-    pub const METHOD: &str = "S256";
+    pub(crate) const METHOD: &str = "S256";
 
-    pub fn new() -> Result<Self, AuthError> {
+    pub(crate) fn new() -> Result<Self, AuthError> {
         Ok(Self { verifier: random_token()? })
     }
 
-    pub fn verifier(&self) -> &str {
+    pub(crate) fn verifier(&self) -> &str {
         &self.verifier
     }
 
-    pub fn challenge(&self) -> String {
+    pub(crate) fn challenge(&self) -> String {
         BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, self.verifier.as_bytes()))
     }
 }
 
 /// 256 random bits that need no escaping in a URL.
-pub fn random_token() -> Result<String, AuthError> {
+pub(crate) fn random_token() -> Result<String, AuthError> {
     let mut bytes = [0; 32];
     SystemRandom::new().fill(&mut bytes).map_err(|_| AuthError::NoRandomness)?;
     Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes))

@@ -16,29 +16,29 @@ const USUAL_LIFE_S: u64 = 3600;
 /// A client of one server. It is stored with its tokens, so that no later setting can send
 /// them to another server.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Client {
-    pub id: String,
+pub(crate) struct Client {
+    pub(crate) id: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub secret: Option<ClientSecret>,
-    pub token_url: Url,
-    pub revocation_url: Option<Url>,
+    pub(crate) secret: Option<ClientSecret>,
+    pub(crate) token_url: Url,
+    pub(crate) revocation_url: Option<Url>,
     /// The API that the tokens are for (RFC 8707).
-    pub resource: String,
+    pub(crate) resource: String,
 }
 
 /// Some servers give one to every client that registers.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct ClientSecret {
+pub(crate) struct ClientSecret {
     #[serde(with = "exposed")]
-    pub value: Secret,
+    pub(crate) value: Secret,
     /// Or else in the form.
-    pub is_in_header: bool,
+    pub(crate) is_in_header: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Tokens {
+pub(crate) struct Tokens {
     #[serde(with = "exposed")]
-    pub access: Secret,
+    pub(crate) access: Secret,
     refresh: Option<RefreshToken>,
     /// Both in seconds since 1970.
     refresh_at: u64,
@@ -49,11 +49,11 @@ pub struct Tokens {
 #[derive(Clone, Serialize, Deserialize)]
 struct RefreshToken(#[serde(with = "exposed")] Secret);
 
-pub struct Grant {
-    pub tokens: Tokens,
+pub(crate) struct Grant {
+    pub(crate) tokens: Tokens,
     /// `None` means all that was asked for.
-    pub scope: Option<String>,
-    pub id_token: Option<String>,
+    pub(crate) scope: Option<String>,
+    pub(crate) id_token: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -67,7 +67,7 @@ struct Answer {
 }
 
 impl Client {
-    pub async fn exchange(
+    pub(crate) async fn exchange(
         &self,
         http: &Http,
         code: &str,

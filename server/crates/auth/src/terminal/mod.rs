@@ -62,7 +62,7 @@ pub async fn visit(sign_in: &SignIn, name: &str, opens_browser: bool) -> Result<
 }
 
 /// Reads a key without showing it, and does not store it.
-pub async fn ask_key(provider: &str) -> Result<Secret, AuthError> {
+async fn ask_key(provider: &str) -> Result<Secret, AuthError> {
     let line = if stdin().is_terminal() {
         input::ask_unseen(&format!("Key for {provider} (not shown): ")).await?
     } else {

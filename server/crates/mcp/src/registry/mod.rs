@@ -7,7 +7,7 @@ mod entry;
 use std::time::Duration;
 
 use cowrite_config::Settings;
-use cowrite_net::{Route, client_builder, root_cause};
+use cowrite_net::{Route, body_within, client_builder, root_cause};
 pub use entry::Entry;
 use serde::Deserialize;
 use serde_json::Value;
@@ -84,19 +84,14 @@ impl Registry {
         let client = client.map_err(|error| self.fault(&error.to_string()))?;
         let client = client.map_err(|bad| self.fault(&bad.problem))?;
         let failed = |error| self.fault(&root_cause(error));
-        let mut response = client.get(url).send().await.map_err(failed)?;
+        let response = client.get(url).send().await.map_err(failed)?;
         match response.status().as_u16() {
             200..300 => {}
             404 => return Ok(None),
             status => return Err(self.fault(&format!("it answers HTTP {status}"))),
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > LONGEST_BODY {
-                return Err(self.fault("its answer is too long"));
-            }
-        }
+        let body = body_within(response, LONGEST_BODY).await.map_err(failed)?;
+        let body = body.ok_or_else(|| self.fault("its answer is too long"))?;
         serde_json::from_slice(&body).map(Some).map_err(|_| self.fault("its answer is not JSON"))
     }
 

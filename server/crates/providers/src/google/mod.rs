@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use cowrite_config::{ProviderSettings, Secret, redact};
+use cowrite_net::body_within;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use reqwest::{Client, Request, RequestBuilder};
 use serde_json::Value;
@@ -23,6 +24,7 @@ use crate::http::{Body, Http};
 const SIGN_IN: &str = "Run `gcloud auth application-default login`, or set \
     GOOGLE_APPLICATION_CREDENTIALS to a service account's key file.";
 const PATIENCE: Duration = Duration::from_secs(20);
+const LONGEST_BODY: usize = 1 << 20;
 /// A token is renewed this long before it expires.
 const MARGIN: Duration = Duration::from_secs(120);
 
@@ -182,7 +184,11 @@ async fn ask(request: RequestBuilder) -> Result<String, Fault> {
     };
     let response = request.timeout(PATIENCE).send().await.map_err(silent)?;
     let status = response.status();
-    let body = response.text().await.map_err(silent)?;
+    let body = body_within(response, LONGEST_BODY).await.map_err(silent)?;
+    let body = body.ok_or_else(|| {
+        Fault::Credentials(format!("Google's token server sent more than 1 MiB. {SIGN_IN}"))
+    })?;
+    let body = String::from_utf8_lossy(&body).into_owned();
     if status.is_success() {
         return Ok(body);
     }
