@@ -1,4 +1,4 @@
-//! Layered settings, folders and credentials.
+//! Layered settings, folders, and what the user has trusted or allowed in a project.
 //!
 //! Loading only reads: it creates no file or folder. Each section of the settings file
 //! has a module of its own, and `project` says what a project's file may do with each.
@@ -55,7 +55,8 @@ pub use network::{LocalSettings, RetrySettings, SignInSettings};
 pub use origins::{Force, Origin, Setting, origins};
 pub use plugins::Plugin;
 pub use providers::{
-    DialectName, EFFORT_SCALE, ModelSettings, PriceSettings, ProviderSettings, split_model_id,
+    DialectName, EFFORT_SCALE, ModelSettings, PriceSettings, ProviderSettings, parse_http_url,
+    split_model_id,
 };
 pub use retention::RetentionSettings;
 pub use sandbox::SandboxSettings;

@@ -143,11 +143,14 @@ pub(crate) fn by_name<'de, D: Deserializer<'de>>(
     }
 }
 
+/// `None` unless it is an address that starts with `http://` or `https://`.
+pub fn parse_http_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
 pub(crate) fn http_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
-    match Url::parse(&String::deserialize(input)?) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Some(url)),
-        _ => Err(D::Error::custom("expected a URL that starts with http:// or https://")),
-    }
+    let expected = || D::Error::custom("expected a URL that starts with http:// or https://");
+    parse_http_url(&String::deserialize(input)?).map(Some).ok_or_else(expected)
 }
 
 /// The error does not repeat the value, which is most likely a key pasted in the wrong place.

@@ -8,7 +8,7 @@ use cowrite_config::ServerSettings;
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use url::Url;
 
-use crate::{Launch, Peer, Server, State, expand};
+use crate::{Launch, Peer, Server, State, expand, transport};
 
 /// What one connection found.
 pub struct Probe {
@@ -24,8 +24,7 @@ pub fn address(server: &ServerSettings) -> Result<Url, String> {
     let only_url = ServerSettings { url: server.url.clone(), ..ServerSettings::default() };
     let url = expand::settings(&only_url)?.url;
     let url = url.ok_or("it has no `url`. A command takes its keys from its `env`")?;
-    (Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https")))
-        .ok_or_else(|| "its `url` is not an http or https address".into())
+    transport::address(&url).map_err(String::from)
 }
 
 /// Connects once, as a session would, and calls nothing.

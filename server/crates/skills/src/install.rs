@@ -28,6 +28,12 @@ pub(crate) fn stage(parent: &Path) -> Result<TempDir, SkillError> {
         .map_err(SkillError::at(parent))
 }
 
+/// What a path or a git URL calls the folder or the repository.
+pub(crate) fn last_part(source: &str) -> &str {
+    let last = source.rsplit(['/', '\\', ':']).find(|part| !part.is_empty());
+    last.unwrap_or_default().trim_end_matches(".git")
+}
+
 pub(crate) struct Source {
     /// With links resolved.
     pub(crate) root: PathBuf,
@@ -51,8 +57,7 @@ impl Source {
         }
         let clone = stage(&std::env::temp_dir())?;
         // A skill at the top of a repository may take its name from it.
-        let last = source.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
-        let name = Some(last.trim_end_matches(".git")).filter(|name| crate::skill::is_name(name));
+        let name = Some(last_part(source)).filter(|name| crate::skill::is_name(name));
         let name = name.unwrap_or("repository");
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         runtime.map_err(SkillError::at(path))?.block_on(git::clone(clone.path(), source, name))?;

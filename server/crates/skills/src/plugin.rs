@@ -148,9 +148,7 @@ pub fn remove(name: &str, dirs: &Dirs) -> Result<(), SkillError> {
 
 fn name_of(source: &str) -> String {
     let real = fs::canonicalize(source).ok();
-    let source = real.as_deref().and_then(Path::to_str).unwrap_or(source);
-    let last = source.rsplit(['/', '\\', ':']).find(|part| !part.is_empty()).unwrap_or_default();
-    last.trim_end_matches(".git").into()
+    install::last_part(real.as_deref().and_then(Path::to_str).unwrap_or(source)).into()
 }
 
 fn entries(folder: &Path) -> Vec<(String, PathBuf)> {

@@ -1,6 +1,6 @@
 //! A server at an address, and how requests to it fail. Its headers go to no other origin.
 
-use cowrite_config::{ServerSettings, Settings};
+use cowrite_config::{ServerSettings, Settings, parse_http_url};
 use cowrite_net::{Route, client_builder, root_cause};
 use reqwest::Client;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -28,8 +28,7 @@ impl Endpoint {
         settings: &ServerSettings,
         user: &Settings,
     ) -> Result<Self, Trouble> {
-        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or_else(|| Trouble::new("its `url` is not an http or https address"))?;
+        let url = address(url).map_err(Trouble::new)?;
         let mut headers = HeaderMap::new();
         for (name, value) in &settings.headers {
             let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
@@ -55,6 +54,10 @@ impl Endpoint {
         };
         tokio::task::spawn_blocking(build).await.map_err(|error| Trouble::new(error.to_string()))?
     }
+}
+
+pub(crate) fn address(url: &str) -> Result<Url, &'static str> {
+    parse_http_url(url).ok_or("its `url` is not an http or https address")
 }
 
 pub(super) fn unreachable(error: reqwest::Error) -> Trouble {

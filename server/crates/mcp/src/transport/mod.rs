@@ -8,7 +8,7 @@ mod stdio;
 mod streamable;
 mod tap;
 
-pub(crate) use http::{Endpoint, diagnose};
+pub(crate) use http::{Endpoint, address, diagnose};
 pub(crate) use link::{Link, Trouble};
 pub(crate) use sse::sse;
 pub(crate) use stdio::stdio;
