@@ -102,6 +102,23 @@ fn any_compatible_server_can_be_typed_after_a_slip() {
 }
 
 #[test]
+fn an_address_is_taken_as_a_server_prints_it_or_a_vendor_shows_it() {
+    let world = World::new();
+    let (origin, base) =
+        (format!("http://127.0.0.1:{}", world.model.port()), world.model.base_url());
+    world.model.respond_with(|_| Reply::text("OK"));
+    for url in [origin, format!("{base}/chat/completions"), base.clone()] {
+        world.replace_config(&local(None));
+
+        let ran = run(&world, &["setup", "--yes", "--url", &url, "--model", "large"], "");
+
+        assert_contains!(ran.stdout, "local/large works");
+        assert_contains!(world.read(CONFIG), format!("base_url = \"{base}\""));
+    }
+    assert_eq!(world.model.take_refusals().len(), 1, "only the bare address is asked in vain");
+}
+
+#[test]
 fn print_sends_no_prompt_and_changes_nothing() {
     let world = World::new();
     world.replace_config(&local(None));

@@ -158,6 +158,7 @@ fn plain_setup_offers_it_and_doctor_checks_its_version() {
 
     world.write("../bin/codium.has", "cowrite.cowrite@0.0.1\n");
     assert_contains!(doctor(), format!("VS Code lacks Cowrite {VERSION}"));
+    assert_contains!(doctor(), r#""fix":"Build it with"#);
     world.write("../bin/codium.has", current());
     assert_contains!(doctor(), "VS Code is set up.");
 }

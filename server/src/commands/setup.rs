@@ -21,7 +21,7 @@ pub(crate) struct Arguments {
     /// The provider, such as `anthropic` or `ollama`
     #[arg(long, value_name = "NAME")]
     provider: Option<String>,
-    /// `provider/model`, or the model alone after --provider
+    /// `provider/model`, or the model alone after --provider or --url
     #[arg(long)]
     model: Option<String>,
     /// The provider's address, or that of any OpenAI-compatible server

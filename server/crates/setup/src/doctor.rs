@@ -183,7 +183,7 @@ async fn check_local_servers(providers: &Providers) -> Vec<Check> {
 }
 
 fn check_storage(folder: &Path) -> Check {
-    let trial = folder.parent().unwrap_or(folder).join(format!("doctor-{}", std::process::id()));
+    let trial = folder.join(format!(".doctor-{}", std::process::id()));
     let written = std::fs::create_dir_all(folder)
         .and_then(|()| std::fs::write(&trial, "trial"))
         .and_then(|()| std::fs::remove_file(&trial));
@@ -225,7 +225,9 @@ fn check_editors() -> Vec<Check> {
                 format!("{editor} is set up in part, or for another copy or version of Cowrite."),
                 format!("Run {run}, which shows what differs."),
             ),
-            Standing::Blocked(problem) => (problem, format!("Correct that, and run {run}.")),
+            Standing::Blocked { problem, next_step } => {
+                (problem, next_step.unwrap_or_else(|| format!("Correct that, and run {run}.")))
+            }
         };
         Check::new("editors", Status::Warning, &message, &fix)
     };
@@ -245,7 +247,7 @@ async fn check_link(folder: &Path, project_root: &Path) -> Check {
         "link",
         Status::Warning,
         "No editor is running `cowrite lsp` on this project.",
-        "If it is open in one, add `cowrite lsp` there as a language server.",
+        "Open one of its files in an editor that `cowrite setup` has connected.",
     )
 }
 

@@ -6,7 +6,7 @@ use std::io::{Write, stdout};
 
 use cowrite_auth::terminal::{self, Method};
 use cowrite_auth::{AuthError, Credentials};
-use cowrite_config::{Dirs, Edit, Settings, split_model_id};
+use cowrite_config::{Dirs, Edit, Settings, parse_http_url, split_model_id};
 use cowrite_providers::{LocalServer, ProviderErrorKind, ProviderStatus, Providers};
 use url::Url;
 
@@ -17,7 +17,7 @@ use crate::dialogue::{ask, confirm, numbered, pick, printable, say, wrapped};
 #[derive(Clone, Debug, Default)]
 pub struct Wishes {
     pub provider: Option<String>,
-    /// `provider/model`, or the model alone if `provider` is given.
+    /// `provider/model`, or the model alone if `provider` or `url` is given.
     pub model: Option<String>,
     pub url: Option<String>,
 }
@@ -60,10 +60,11 @@ pub async fn choose_model(dirs: &Dirs, wishes: Wishes, manner: Manner) -> Result
     let mut wished = wished.map(|wished| setup.complete(wished)).transpose()?;
 
     let (id, edit) = loop {
-        let candidate = match wished.take() {
+        let mut candidate = match wished.take() {
             Some(wished) => wished,
             None => setup.pick_provider().await?,
         };
+        candidate.find_api(&setup.settings).await;
         match setup.try_out(&candidate, model.take()).await {
             Ok(id) => break (id.clone(), candidate.edit(&id)),
             Err(error @ SetupError::SignIn(AuthError::Cancelled | AuthError::Input(_))) => {
@@ -98,13 +99,13 @@ impl Wishes {
     fn parse(self) -> Result<(Option<Candidate>, Option<String>), SetupError> {
         let url = self.url.as_deref().map(server_url).transpose()?;
         let (name, model) = match (self.provider, self.model) {
-            (None, Some(id)) => {
+            (None, Some(id)) if url.is_none() || id.contains('/') => {
                 let (name, model) = split_model_id(&id).map_err(|problem| {
                     SetupError::Usage(format!("{problem}. `cowrite models` lists them."))
                 })?;
                 (Some(name.to_owned()), Some(model.to_owned()))
             }
-            (None, None) => (url.as_ref().map(name_for), None),
+            (None, model) => (url.as_ref().map(name_for), model),
             named => named,
         };
         Ok((name.map(|name| Candidate { name, url }), model))
@@ -114,6 +115,11 @@ impl Wishes {
 impl Setup {
     fn status(&self, name: &str) -> Option<&ProviderStatus> {
         self.statuses.iter().find(|status| status.name == name)
+    }
+
+    fn provider_names(&self) -> impl Iterator<Item = &str> {
+        let with_address = self.statuses.iter().map(|status| status.name.as_str());
+        with_address.chain(self.without_address.iter().map(String::as_str))
     }
 
     fn running(&self, name: &str) -> Option<&LocalServer> {
@@ -134,7 +140,7 @@ impl Setup {
         if url.is_none() && self.status(&name).is_none() {
             return Err(SetupError::Usage(format!(
                 "There is no such provider. Give a server's address, or use one of:\n{}",
-                wrapped(self.statuses.iter().map(|status| status.name.as_str()))
+                wrapped(self.provider_names())
             )));
         }
         if name.is_empty() || name.contains('/') {
@@ -185,9 +191,8 @@ impl Setup {
         for (index, (status, reason)) in ready.iter().enumerate() {
             say(&format!("{:>3}  {:<14} {reason}", index + 1, status.name));
         }
-        let others = (self.statuses.iter().map(|status| status.name.as_str()))
-            .filter(|name| ready.iter().all(|(status, _)| status.name != *name))
-            .chain(self.without_address.iter().map(String::as_str));
+        let others =
+            self.provider_names().filter(|name| ready.iter().all(|(it, _)| it.name != *name));
         say("You can type the address of an OpenAI-compatible server, or one of:");
         say(&wrapped(others));
         loop {
@@ -299,6 +304,29 @@ impl Setup {
 }
 
 impl Candidate {
+    /// Servers print their bare address as they start, and most keep their API under `/v1`.
+    async fn find_api(&mut self, settings: &Settings) {
+        let bare = self.url.as_ref().filter(|url| url.path() == "/");
+        let Some(mut url) = bare.cloned() else { return };
+        url.set_path("/v1");
+        let below = Self { name: self.name.clone(), url: Some(url) };
+        if self.has_api(settings).await == Some(false)
+            && below.has_api(settings).await == Some(true)
+        {
+            *self = below;
+        }
+    }
+
+    /// `None` if the server does not say, as when it is down.
+    async fn has_api(&self, settings: &Settings) -> Option<bool> {
+        let answer = Providers::new(&self.laid_over(settings)).reach(&self.name).await;
+        match answer.map_err(|error| error.kind) {
+            Ok(Some(_)) | Err(ProviderErrorKind::Credentials) => Some(true),
+            Ok(None) | Err(ProviderErrorKind::Setup) => Some(false),
+            Err(_) => None,
+        }
+    }
+
     fn laid_over(&self, settings: &Settings) -> Settings {
         let mut settings = settings.clone();
         if self.url.is_some() {
@@ -317,11 +345,16 @@ impl Candidate {
     }
 }
 
+/// Takes the base of an address that was copied from a vendor's example of a request.
 fn server_url(text: &str) -> Result<Url, SetupError> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| {
+    let mut url = parse_http_url(text).ok_or_else(|| {
         SetupError::Usage("An address looks like http://localhost:8000/v1. Give it whole.".into())
-    })
+    })?;
+    if let Some(base) = url.path().trim_end_matches('/').strip_suffix("/chat/completions") {
+        let base = base.to_owned();
+        url.set_path(&base);
+    }
+    Ok(url)
 }
 
 fn name_for(url: &Url) -> String {

@@ -119,9 +119,12 @@ fn leave_to_user(
         true => String::new(),
         false => format!(", or {verb} the settings above yourself"),
     };
-    let problems: String = obstacles.iter().map(|it| format!("{}\n", it.problem)).collect();
     let id = editor.id();
-    Ok(SetupError::Usage(printable(&format!(
-        "{problems}It is left as it was. Correct that and run `cowrite setup {id}{flag}` again{or_else}."
-    ))))
+    let usual = format!(
+        "It is left as it was. Correct that and run `cowrite setup {id}{flag}` again{or_else}."
+    );
+    let said = obstacles.iter().flat_map(|it| std::iter::once(&it.problem).chain(&it.next_step));
+    let lacks_step = obstacles.iter().any(|it| it.next_step.is_none());
+    let lines: Vec<_> = said.chain(lacks_step.then_some(&usual)).map(String::as_str).collect();
+    Ok(SetupError::Usage(printable(&lines.join("\n"))))
 }

@@ -18,7 +18,7 @@ use std::fmt;
 
 pub use connect::{connect_editor, offer_editors};
 pub(crate) use machine::Machine;
-use plan::Plan;
+use plan::{Obstacle, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Editor {
@@ -43,7 +43,10 @@ pub(crate) enum Standing {
     /// Connected to another binary, by another version, or in part.
     Outdated,
     /// What keeps setup from changing it, such as settings that cannot be understood.
-    Blocked(String),
+    Blocked {
+        problem: String,
+        next_step: Option<String>,
+    },
 }
 
 impl Editor {
@@ -83,8 +86,8 @@ impl Editor {
 
     pub(crate) fn standing(self, machine: &Machine) -> Standing {
         let adding = self.plan(machine, Action::Add);
-        if let Some(obstacle) = adding.obstacles.first() {
-            Standing::Blocked(obstacle.problem.clone())
+        if let Some(Obstacle { problem, next_step, .. }) = adding.obstacles.into_iter().next() {
+            Standing::Blocked { problem, next_step }
         } else if adding.changes.is_empty() {
             adding.last_step.map_or(Standing::Connected, Standing::Unfinished)
         } else if self.plan(machine, Action::Remove).changes.is_empty() {

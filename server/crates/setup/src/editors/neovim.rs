@@ -49,13 +49,14 @@ pub(super) fn plan(machine: &Machine, action: Action) -> Plan {
     if !fs::read(&path).is_ok_and(|text| !text.starts_with(MARK.as_bytes())) {
         plan.files(action, &scripts, [(LOADER, loader)]);
     } else if action == Action::Add {
-        let problem = format!("{} is your own. Rename it, and run this again.", path.display());
-        plan.obstacles.push(Obstacle { problem, by_hand: Some(loader) });
+        let problem = format!("{} is your own file.", path.display());
+        let next_step = Some("Rename it, and run `cowrite setup nvim` again.".into());
+        plan.obstacles.push(Obstacle { problem, next_step, by_hand: Some(loader) });
     }
     if action == Action::Add {
         plan.tell(
             "Restart Neovim (0.12 or later), open a file and run :checkhealth cowrite.\n\
-             For the chat, install the CodeCompanion plugin and run :Cowrite.",
+             For the chat, install CodeCompanion and plenary.nvim, and run :Cowrite.",
         );
     }
     plan

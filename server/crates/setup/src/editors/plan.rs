@@ -36,9 +36,12 @@ enum Owner {
     Task { summary: String, run: Box<dyn Fn() -> io::Result<()> + Send + Sync> },
 }
 
-/// A file that is left alone.
+/// A file or an editor that is left alone.
+#[derive(PartialEq)]
 pub(super) struct Obstacle {
     pub(super) problem: String,
+    /// A sentence, where correcting the problem and running setup again is not all there is to say.
+    pub(super) next_step: Option<String>,
     /// What the user would add to it, or take out.
     pub(super) by_hand: Option<String>,
 }
@@ -111,7 +114,13 @@ impl Plan {
 impl Obstacle {
     fn new(verb: &str, path: &Path, reason: &dyn ToString, by_hand: Option<String>) -> Self {
         let problem = format!("Cannot {verb} {}: {}.", path.display(), reason.to_string());
-        Self { problem, by_hand }
+        Self { by_hand, ..problem.into() }
+    }
+}
+
+impl From<String> for Obstacle {
+    fn from(problem: String) -> Self {
+        Self { problem, next_step: None, by_hand: None }
     }
 }
 

@@ -22,19 +22,19 @@ pub(super) fn is_installed(machine: &Machine) -> bool {
 pub(super) fn plan(machine: &Machine, action: Action) -> Plan {
     let mut plan = Plan::default();
     let launchers = launchers(machine);
-    let mut problems = Vec::new();
+    let mut obstacles = Vec::new();
     if launchers.is_empty() {
-        problems.push(format!(
+        obstacles.push(Obstacle::from(format!(
             "None of {} is on PATH. On macOS, VS Code's \"Shell Command: Install 'code' command \
              in PATH\" puts it there.",
             LAUNCHERS.join(", ")
-        ));
+        )));
     }
     for launcher in launchers {
-        problems.extend(plan_for(&mut plan, machine, launcher, action).err());
+        obstacles.extend(plan_for(&mut plan, machine, launcher, action).err());
     }
-    problems.dedup();
-    plan.obstacles.extend(problems.into_iter().map(|problem| Obstacle { problem, by_hand: None }));
+    obstacles.dedup();
+    plan.obstacles = obstacles;
     if !plan.changes.is_empty() {
         plan.tell(match action {
             Action::Add => "Reload its open windows, and choose Cowrite in the activity bar.",
@@ -49,7 +49,7 @@ fn plan_for(
     machine: &Machine,
     launcher: PathBuf,
     action: Action,
-) -> Result<(), String> {
+) -> Result<(), Obstacle> {
     let name = launcher.display().to_string();
     let installed = installed_version(&launcher)
         .map_err(|error| format!("Cannot list the extensions of {name}: {error}."))?;
@@ -90,11 +90,12 @@ fn is_alias(one: &Path, other: &Path) -> bool {
 }
 
 /// Always an existing `.vsix`, since a launcher takes anything else for a name in its store.
-fn package(machine: &Machine) -> Result<PathBuf, String> {
+fn package(machine: &Machine) -> Result<PathBuf, Obstacle> {
     if let Some(given) = &machine.vsix {
         let is_package = |it: &PathBuf| it.is_file() && it.extension() == Some("vsix".as_ref());
         let package = path::absolute(given).ok().filter(is_package);
-        return package.ok_or_else(|| format!("There is no .vsix file at {}.", given.display()));
+        let absent = || format!("There is no .vsix file at {}.", given.display()).into();
+        return package.ok_or_else(absent);
     }
     let name = package_name();
     let binary = Path::new(&machine.binary);
@@ -102,13 +103,15 @@ fn package(machine: &Machine) -> Result<PathBuf, String> {
     let target = binary.ancestors().nth(2).filter(|folder| folder.ends_with("target"));
     let in_checkout = target.map(|target| target.with_file_name("vscode-extension").join(&name));
     let mut places = [binary.with_file_name(&name)].into_iter().chain(in_checkout);
-    places.find(|place| place.is_file()).ok_or_else(|| {
-        format!(
-            "VS Code lacks Cowrite {VERSION}, and {name} is not beside {}. To build it, run \
-             `npm ci && npm run package` in the vscode-extension folder of Cowrite's source. \
-             Then put it there, or name it with `--vsix FILE`.",
-            binary.display()
-        )
+    let binary = binary.display();
+    places.find(|place| place.is_file()).ok_or_else(|| Obstacle {
+        problem: format!("VS Code lacks Cowrite {VERSION}, and {name} is not beside {binary}."),
+        next_step: Some(
+            "Build it with `npm ci && npm run package` in the vscode-extension folder of \
+             Cowrite's source, then run `cowrite setup vscode --vsix FILE`."
+                .into(),
+        ),
+        by_hand: None,
     })
 }
 
