@@ -79,6 +79,19 @@ fn the_list_has_each_folders_sessions() {
 }
 
 #[test]
+fn a_history_that_opens_beside_a_new_session_does_not_offer_that_one() {
+    for (profile, listed) in [(Profile::Zed, 0), (Profile::CodeCompanion, 0), (Profile::Plain, 1)] {
+        let world = World::new();
+        let editor = world.editor(profile);
+        editor.new_session();
+
+        let list = editor.call("session/list", json!({}));
+
+        assert_eq!(list["sessions"].as_array().map(Vec::len), Some(listed), "{profile:?}");
+    }
+}
+
+#[test]
 fn resume_replays_nothing_but_the_model_remembers() {
     let world = World::new();
     world.model.script([Reply::text("Noted."), Reply::text("Blue.")]);

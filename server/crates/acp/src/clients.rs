@@ -50,7 +50,7 @@ fn quirks(Implementation { name, version, .. }: &Implementation) -> Quirks {
     Quirks {
         unsafe_files: name.starts_with("codecompanion"),
         first_diff_only: name.starts_with("codecompanion"),
-        lists_beside_new_session: name == "zed",
+        lists_beside_new_session: name == "zed" || name.starts_with("codecompanion"),
         no_config_options: jetbrains("2026.1"),
         legacy_models: jetbrains("2025.") || jetbrains("2026.1"),
     }
