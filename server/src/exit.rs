@@ -12,6 +12,7 @@ use cowrite_map::BadQuestion;
 use cowrite_secrets::harmless;
 use cowrite_setup::SetupError;
 use cowrite_skills::SkillError;
+use cowrite_update::UpdateError;
 
 /// An argument that cannot be used, in whole sentences.
 #[derive(Debug)]
@@ -44,7 +45,9 @@ fn status(error: &anyhow::Error) -> Status {
     if let Some(error) = error.downcast_ref::<AgentError>() {
         return error.into();
     }
-    if error.is::<Usage>() {
+    if error.is::<Usage>()
+        || matches!(error.downcast_ref(), Some(UpdateError::NoAddress | UpdateError::BadAddress))
+    {
         return Status::Usage;
     }
     if let Some(refusal) = error.downcast_ref::<Refusal>() {

@@ -59,6 +59,8 @@ enum Command {
     Stats(commands::stats::Arguments),
     /// Show the settings and where each came from, or change one
     Config(commands::config::Arguments),
+    /// Replace this binary with the newest release
+    Update(commands::update::Arguments),
     /// Print the script that lets a shell complete these commands
     Completions(commands::completions::Arguments),
 }
@@ -108,6 +110,7 @@ fn main() -> ExitCode {
         Command::Sessions(arguments) => commands::sessions::run(&arguments),
         Command::Stats(arguments) => commands::stats::run(&arguments),
         Command::Config(arguments) => commands::config::run(&arguments),
+        Command::Update(arguments) => commands::update::run(&arguments),
         Command::Completions(arguments) => commands::completions::run(&arguments, Cli::command()),
     })
 }

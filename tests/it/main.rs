@@ -99,6 +99,8 @@ mod telemetry;
 mod terminals;
 mod trust;
 mod typing;
+#[cfg(unix)]
+mod update;
 mod verify;
 mod vertex;
 mod vscode_setup;

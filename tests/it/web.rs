@@ -11,14 +11,14 @@ use serde_json::{Value, json};
 
 use crate::files::{assert_has, call, call_while};
 
-struct Site {
+pub(crate) struct Site {
     port: u16,
     heads: Arc<Mutex<Vec<String>>>,
 }
 
 impl Site {
     /// `answer` gets each request's target.
-    fn start(answer: impl Fn(&str, &TcpStream) + Send + 'static) -> Site {
+    pub(crate) fn start(answer: impl Fn(&str, &TcpStream) + Send + 'static) -> Site {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a port");
         let port = listener.local_addr().expect("an address").port();
         let heads = Arc::new(Mutex::new(Vec::new()));
@@ -38,29 +38,29 @@ impl Site {
         Site::start(move |_, stream| ok(stream, "text/plain", text))
     }
 
-    fn host(&self) -> String {
+    pub(crate) fn host(&self) -> String {
         format!("127.0.0.1:{}", self.port)
     }
 
-    fn url(&self, path: &str) -> String {
+    pub(crate) fn url(&self, path: &str) -> String {
         format!("http://{}{path}", self.host())
     }
 
-    fn requests(&self) -> Vec<String> {
+    pub(crate) fn requests(&self) -> Vec<String> {
         self.heads.lock().expect("the log").clone()
     }
 }
 
-fn send(mut stream: &TcpStream, head: &str, body: impl AsRef<[u8]>) {
+pub(crate) fn send(mut stream: &TcpStream, head: &str, body: impl AsRef<[u8]>) {
     let head = format!("HTTP/1.1 {head}\r\nConnection: close\r\n\r\n");
     let _ = stream.write_all(&[head.as_bytes(), body.as_ref()].concat());
 }
 
-fn ok(stream: &TcpStream, content_type: &str, body: impl AsRef<[u8]>) {
+pub(crate) fn ok(stream: &TcpStream, content_type: &str, body: impl AsRef<[u8]>) {
     send(stream, &format!("200 OK\r\nContent-Type: {content_type}"), body);
 }
 
-fn redirect(stream: &TcpStream, to: &str) {
+pub(crate) fn redirect(stream: &TcpStream, to: &str) {
     send(stream, &format!("302 Found\r\nSet-Cookie: id=1\r\nLocation: {to}"), "");
 }
 

@@ -20,6 +20,7 @@ pub(crate) mod setup;
 pub(crate) mod skill;
 pub(crate) mod stats;
 pub(crate) mod trust;
+pub(crate) mod update;
 pub(crate) mod verify;
 
 use std::path::PathBuf;
