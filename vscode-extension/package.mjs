@@ -1,4 +1,4 @@
-// Builds this platform's .vsix, with the binary and the licences of the bundled libraries inside.
+// Builds this platform's .vsix, with the binary and the third-party notices inside.
 //
 // The binary is a release build of this checkout, or the file that COWRITE_BIN names.
 
@@ -8,6 +8,7 @@ import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import { createVSIX } from "@vscode/vsce";
+import { binaryNotices, licenceTexts, render } from "../packaging/notices.mjs";
 import { bundles } from "./build.mjs";
 
 const here = import.meta.dirname;
@@ -39,21 +40,19 @@ function checkVersion(binary) {
   }
 }
 
-function licences() {
+function bundleNotices() {
   const inputs = bundles.flatMap((bundle) => Object.keys(bundle.metafile.inputs));
   const folders = inputs.flatMap(
     (file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
   );
-  const sections = [...new Set(folders)].sort().map((relative) => {
+  return [...new Set(folders)].sort().map((relative) => {
     const folder = path.join(here, relative);
     const { name, version, license } = readManifest(folder);
-    const files = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-    if (files.length === 0)
+    const texts = licenceTexts(folder);
+    if (texts.length === 0)
       throw new Error(`${name} has no licence file, so it cannot be shipped.`);
-    const texts = files.map((file) => fs.readFileSync(path.join(folder, file), "utf8").trim());
-    return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+    return { title: `${name} ${version} (${license})`, texts };
   });
-  return `${sections.join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
 }
 
 /** Only what is put into `stage` is shipped. */
@@ -61,7 +60,8 @@ function fill(stage, binary) {
   for (const name of ["dist", "media", "README.md", "../LICENSE"]) {
     fs.cpSync(path.join(here, name), path.join(stage, path.basename(name)), { recursive: true });
   }
-  fs.writeFileSync(path.join(stage, "ThirdPartyNotices.txt"), licences());
+  const notices = [...(binary ? binaryNotices() : []), ...bundleNotices()];
+  fs.writeFileSync(path.join(stage, "ThirdPartyNotices.txt"), render(notices));
   if (binary) {
     const name = process.platform === "win32" ? "cowrite.exe" : "cowrite";
     fs.cpSync(binary, path.join(stage, "bin", name), { dereference: true });

@@ -5,6 +5,7 @@ use cowrite_tests::acp::{Editor, Profile};
 use serde_json::{Value, json};
 
 const ICON: &str = include_str!("../../editors/registry/cowrite/icon.svg");
+const DIST_SETTINGS: &str = include_str!("../../dist-workspace.toml");
 
 fn entry() -> Value {
     serde_json::from_str(include_str!("../../editors/registry/cowrite/agent.json")).expect("JSON")
@@ -24,8 +25,13 @@ fn the_entry_describes_this_binary_and_passes_the_probe_for_sign_in() {
     let targets = entry["distribution"]["binary"].as_object().unwrap();
     assert_eq!(targets.len(), 6);
     for (platform, target) in targets {
-        let file = format!("/v{}/cowrite-{platform}.", entry["version"].as_str().unwrap());
-        assert!(target["archive"].as_str().unwrap().contains(&file), "{target}");
+        let (system, processor) = platform.split_once('-').unwrap();
+        let mut triples = DIST_SETTINGS.split('"');
+        let triple = triples.find(|it| it.starts_with(processor) && it.contains(system)).unwrap();
+        let file = format!("/v{}/cowrite-{triple}.tar.gz", entry["version"].as_str().unwrap());
+        assert!(target["archive"].as_str().unwrap().ends_with(&file), "{target}");
+        let suffix = if system == "windows" { ".exe" } else { "" };
+        assert_eq!(target["cmd"], format!("./cowrite-{triple}/cowrite{suffix}"));
         assert_eq!(target["args"], json!(["acp"]));
     }
 }
