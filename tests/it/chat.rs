@@ -192,6 +192,8 @@ fn a_resize_wraps_the_draft_and_later_replies() {
     at_rest(&mut terminal, "Short.");
 
     terminal.resize(20, 12);
+    // crossterm overlooks keys that come at the very moment of a resize, until the next one.
+    terminal.wait_until(|screen| screen.trim_end().ends_with("ask"));
     terminal.press("Again\r");
 
     assert_eq!(
