@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cowrite_config::{Dirs, Settings};
 use cowrite_providers::{Models, ToolSpec};
-use cowrite_workspace::Project;
+use cowrite_workspace::{Project, Workspace};
 
 use crate::advisor::Advisor;
 use crate::commands::Commands;
@@ -105,8 +105,11 @@ impl Agent {
     ) -> Result<Session, AgentError> {
         let log = self.store.claim(id)?;
         let project = open_project(folders)?;
-        let settings = self.settings(&project)?;
+        let mut settings = self.settings(&project)?;
         let (earlier, log) = blocking(move || Ok((log.read()?, log))).await?;
+        // An editor lends its files only to a session that is open.
+        let files = Workspace::new(project.clone(), None, host.link(), Some(self.dirs.intents()));
+        settings.warnings.extend(files.recover().await);
         let (agent, scratch) = (self.clone(), self.store.scratch(id));
         Ok(Session::start(Start {
             agent,

@@ -78,6 +78,11 @@ impl Dirs {
         self.data.join("sessions")
     }
 
+    /// The records of changes that are being written.
+    pub fn intents(&self) -> PathBuf {
+        self.data.join("intents")
+    }
+
     pub fn cache(&self) -> PathBuf {
         self.cache.clone()
     }

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::facts::Facts;
@@ -33,6 +34,7 @@ impl Cache {
     }
 
     pub(crate) fn load(&self) -> Option<Vec<Record>> {
+        self.sweep();
         let bytes = fs::read(&self.file).ok()?;
         let (checksum, data) = bytes.strip_prefix(FORMAT)?.split_first_chunk()?;
         if u64::from_le_bytes(*checksum) != xxh3_64_with_seed(data, self.seed) {
@@ -40,6 +42,25 @@ impl Cache {
         }
         let records: Vec<&[u8]> = postcard::from_bytes(data).ok()?;
         records.into_par_iter().map(|record| postcard::from_bytes(record).ok()).collect()
+    }
+
+    /// Removes what a killed process had half saved. A live one loses nothing by it, since whoever
+    /// loads a cache that is out of date saves it anew.
+    fn sweep(&self) {
+        let prefix = self.temporary_prefix();
+        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(&prefix) {
+                _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(&self.file)
+    }
+
+    fn temporary_prefix(&self) -> String {
+        format!("{}.new-", self.file.file_stem().unwrap_or_default().display())
     }
 
     pub(crate) fn discard(&self) {
@@ -52,14 +73,15 @@ impl Cache {
         let records: Vec<_> =
             files.par_iter().filter_map(|file| postcard::to_stdvec(file).ok()).collect();
         let data = postcard::to_stdvec(&records).map_err(io::Error::other)?;
-        let folder = self.file.parent().unwrap_or(&self.file);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        fs::create_dir_all(self.folder())?;
+        let mut file = NamedTempFile::with_prefix_in(self.temporary_prefix(), self.folder())?;
         for part in [FORMAT, &xxh3_64_with_seed(&data, self.seed).to_le_bytes(), &data] {
             file.write_all(part)?;
         }
-        file.persist(&self.file)?;
-        Ok(())
+        match file.persist(&self.file) {
+            Err(failure) if failure.error.kind() != io::ErrorKind::NotFound => Err(failure.error),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -127,6 +127,7 @@ impl Watcher {
             roots.iter().all(|root| reports_every_change(root))
                 && backend.watch(folder, notify::RecursiveMode::NonRecursive).is_ok()
         });
+        marker_folder.iter().for_each(|folder| sweep_markers(folder));
         let surroundings =
             walk::outer_rules(roots).map(|path| (path.clone(), Stamp::at(&path))).collect();
         let (roots, folders) = (roots.to_vec(), BTreeSet::new());
@@ -219,6 +220,12 @@ impl Watcher {
             }
         }
     }
+}
+
+/// A kill can leave one behind. A live process needs only the event of its marker's creation.
+fn sweep_markers(folder: &Path) {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| is_marker(path)).for_each(|path| _ = fs::remove_file(path));
 }
 
 /// A root may hold the temporary folder.

@@ -20,11 +20,17 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     (envelope.format == FORMAT).then_some(envelope.content)
 }
 
-/// By rename, so that another process never reads half a file.
+/// By rename, so that another process never reads half a file. The temporary name is always the
+/// same, so the next write takes up what a kill left behind.
 pub(crate) fn write(path: &Path, content: impl Serialize) {
-    let temporary = path.with_extension(format!("{:x}.new", fastrand::u64(..)));
+    let temporary = path.with_extension("new");
     let replace = || -> io::Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let lock = fs::File::create(path.with_extension("lock"))?;
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            // Another process is replacing it now, and could as well have come second.
+            return Ok(());
+        }
         fs::write(&temporary, serde_json::to_vec(&Envelope { format: FORMAT, content })?)?;
         fs::rename(&temporary, path)
     };

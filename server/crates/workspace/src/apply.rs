@@ -2,16 +2,19 @@
 //!
 //! Under a lock, every file is read again and merged with what happened since the change was made.
 //! Writing starts only when all of them merge and can be encoded. If a write still fails, the
-//! earlier ones are taken back. Deletions come last, so that a crash in a rename leaves both files.
+//! earlier ones are taken back. An [`Intent`] lets the next process do that after a kill.
+//! Deletions come last, so that until then a rename leaves both files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::live::{locked, on_disk};
+use crate::intent::{Intent, Target};
+use crate::live::on_disk;
 use crate::lock::lock;
 use crate::merge::{excerpt, merge};
 use crate::write::Written;
 use crate::{
-    ApplyError, Change, FileChange, FileError, LiveText, Workspace, WorkspacePath, blocking, disk,
+    ApplyError, Change, Edit, FileChange, FileError, LiveText, Workspace, WorkspacePath, blocking,
+    disk, locked,
 };
 
 /// How often a write may lose the race against typing.
@@ -42,21 +45,61 @@ struct Step {
 
 impl Workspace {
     pub async fn apply(&self, change: &Change) -> Result<Applied, ApplyError> {
-        let _locks = lock(change).await;
+        self.apply_recorded_in(self.intents.as_deref(), change).await
+    }
+
+    pub(crate) async fn apply_recorded_in(
+        &self,
+        intents: Option<&Path>,
+        change: &Change,
+    ) -> Result<Applied, ApplyError> {
+        let resolved = change.files.iter().map(|file| file.path.resolved()).collect();
+        let _locks = lock(resolved).await;
         if change.files.len() > 1 {
             for file in &change.files {
                 self.plan(file).await?;
             }
         }
 
+        let paths = change.files.iter().map(|file| &file.path);
+        let new_folders: Vec<_> = paths.map(|path| (path, disk::missing_folders(path))).collect();
+        let intent = self.declare(intents, &new_folders).await;
+        // One file is written whole or not at all, so its texts need no record.
+        let record = intent.as_ref().filter(|_| change.files.len() > 1);
+        let outcome = self.commit_all(change, &new_folders, record).await;
+        intent.iter().for_each(Intent::close);
+        outcome
+    }
+
+    /// A change that cannot be recorded is still worth making.
+    async fn declare(
+        &self,
+        intents: Option<&Path>,
+        new_folders: &[(&WorkspacePath, usize)],
+    ) -> Option<Intent> {
+        let (folder, project) = (intents?.to_owned(), self.project().real_root().to_owned());
+        let target = |&(path, new_folders): &(&WorkspacePath, usize)| Target {
+            path: path.resolved().into(),
+            new_folders,
+        };
+        let files: Vec<_> = new_folders.iter().map(target).collect();
+        let opened = blocking(move || Intent::open(&folder, project, files)).await;
+        opened.inspect_err(|error| tracing::warn!(%error, "cannot record a change")).ok()
+    }
+
+    async fn commit_all(
+        &self,
+        change: &Change,
+        new_folders: &[(&WorkspacePath, usize)],
+        record: Option<&Intent>,
+    ) -> Result<Applied, ApplyError> {
         let mut order: Vec<_> = change.files.iter().enumerate().collect();
         order.sort_by_key(|(_, file)| file.proposed.is_none());
-        let (mut steps, mut new_folders) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
         for (index, file) in order {
-            new_folders.push((&file.path, disk::missing_folders(&file.path)));
-            match self.commit(file).await {
+            match self.commit(file, record).await {
                 Ok(step) => steps.push((index, step)),
-                Err(error) => return Err(self.roll_back(steps, &new_folders, error).await),
+                Err(error) => return Err(self.roll_back(steps, new_folders, error).await),
             }
         }
 
@@ -107,18 +150,25 @@ impl Workspace {
     }
 
     /// Plans afresh just before the write, since the user types on while other files are written.
-    async fn commit(&self, approved: &FileChange) -> Result<Step, ApplyError> {
+    async fn commit(
+        &self,
+        approved: &FileChange,
+        record: Option<&Intent>,
+    ) -> Result<Step, ApplyError> {
         let path = &approved.path;
         for _ in 0..ATTEMPTS {
             let (current, mut file) = self.plan(approved).await?;
             let mut deleted_text = None;
+            if file.proposed.is_none() && file.base.is_some() {
+                (deleted_text, file.style) = on_disk(path, disk::read_styled).await?.unzip();
+            }
+            if let Some(intent) = record {
+                intent.announce(as_edit(&file, deleted_text.as_deref(), None)).await;
+            }
             let was_unsaved = current.as_ref().is_some_and(|live| live.is_unsaved);
             let written = match (&file.proposed, &current, file.style) {
                 (proposed, ..) if *proposed == file.base => Written::Exactly,
-                (None, ..) => {
-                    (deleted_text, file.style) = on_disk(path, disk::read_styled).await?.unzip();
-                    self.remove(path, current.as_ref()).await?
-                }
+                (None, ..) => self.remove(path, current.as_ref()).await?,
                 // An editor would choose the encoding and the mode itself.
                 (Some(text), None, Some(style)) => {
                     let text = text.clone();
@@ -132,6 +182,9 @@ impl Workspace {
                     return Ok(Step { file, is_altered: false, was_unsaved, deleted_text });
                 }
                 Written::Altered(text) => {
+                    if let Some(intent) = record {
+                        intent.announce(as_edit(&file, None, Some(&text))).await;
+                    }
                     file.proposed = Some(text);
                     return Ok(Step { file, is_altered: true, was_unsaved, deleted_text });
                 }
@@ -155,7 +208,7 @@ impl Workspace {
             }
             let back =
                 FileChange { base: file.proposed, proposed: deleted_text.or(file.base), ..file };
-            if let Err(error) = self.commit(&back).await {
+            if let Err(error) = self.commit(&back, None).await {
                 tracing::warn!(path = %back.path, %error, "could not take a write back");
                 stuck.push(back.path.to_string());
             }
@@ -168,6 +221,17 @@ impl Workspace {
             return cause;
         }
         ApplyError::Partial { changed: stuck.join(", "), cause: Box::new(cause) }
+    }
+}
+
+fn as_edit(file: &FileChange, deleted_text: Option<&str>, formatted: Option<&str>) -> Edit {
+    Edit {
+        path: file.path.resolved().into(),
+        before: deleted_text.or(file.base.as_deref()).map(str::to_owned),
+        after: file.proposed.clone(),
+        formatted: formatted.map(str::to_owned),
+        style: file.style,
+        is_redacted: false,
     }
 }
 

@@ -3,16 +3,43 @@
 //! Each access checks that the path still leads where it was judged to, and then goes through
 //! a handle on its root, so that a link swapped after that check cannot lead out either.
 
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
-use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::encoding::Encoding;
 use crate::{FileProblem, FileStyle, LineEnds, WorkspacePath};
 
-const MAX_TEXT_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_TEXT_BYTES: u64 = 16 << 20;
+
+/// Names one process's temporary files. Unlike a process id, it does not come round again.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Writer(u64);
+
+impl Writer {
+    pub(crate) fn this() -> Self {
+        static THIS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
+        Self(*THIS)
+    }
+
+    /// A process writes a file only under its lock, so one name for each will do.
+    fn temporary(self, target: &Path) -> PathBuf {
+        let name = xxh3_64(target.file_name().unwrap_or_default().as_encoded_bytes());
+        target.with_file_name(format!(".cowrite-{self}-{name:016x}"))
+    }
+}
+
+impl fmt::Display for Writer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:016x}", self.0)
+    }
+}
 
 /// A text file as it is saved.
 pub(crate) struct Saved {
@@ -76,11 +103,9 @@ pub(crate) fn create(
 }
 
 fn put(path: &WorkspacePath, bytes: &[u8], mode: Option<u32>) -> Result<(), FileProblem> {
-    static COUNTER: AtomicU64 = AtomicU64::new(0);
     create_parents(path)?;
     let (root, relative) = open_root(path)?;
-    let count = COUNTER.fetch_add(1, Ordering::Relaxed);
-    let temporary = relative.with_file_name(format!(".cowrite-{}-{count}", std::process::id()));
+    let temporary = Writer::this().temporary(relative);
     let file = root.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?;
     let written = set_mode(&file, mode)
         .and_then(|()| fill(file, root.metadata(relative).ok(), bytes))
@@ -89,6 +114,18 @@ fn put(path: &WorkspacePath, bytes: &[u8], mode: Option<u32>) -> Result<(), File
         let _ = root.remove_file(&temporary);
     }
     Ok(written?)
+}
+
+/// Removes what these processes had half written in the file's place.
+pub(crate) fn remove_temporaries(
+    path: &WorkspacePath,
+    writers: &[Writer],
+) -> Result<(), FileProblem> {
+    let (root, relative) = open_root(path)?;
+    for writer in writers {
+        let _ = root.remove_file(writer.temporary(relative));
+    }
+    Ok(())
 }
 
 pub(crate) fn create_parents(path: &WorkspacePath) -> Result<(), FileProblem> {

@@ -11,6 +11,7 @@ mod encoding;
 mod error;
 pub mod git;
 mod history;
+mod intent;
 mod journal;
 mod line_diff;
 mod line_ends;
@@ -22,12 +23,15 @@ mod notices;
 mod path;
 mod plugin;
 mod project;
+mod recover;
 mod search;
 mod style;
 mod travel;
 mod typing;
 mod walk;
 mod write;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use apply::Applied;
 pub use change::{Change, FileChange};
@@ -41,6 +45,11 @@ pub use path::{WorkspacePath, Zone};
 pub use project::{Project, project_root};
 pub use search::{Entry, EntryKind, Found, Listing, MatchedLine};
 pub use style::FileStyle;
+
+/// A panic costs one request, so a poisoned lock is still good.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Runs disk work off the runtime's thread. A panic in `work` stays a panic of the caller.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

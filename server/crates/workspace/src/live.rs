@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::disk::{self, Saved};
@@ -17,7 +17,7 @@ use crate::merge::merge;
 use crate::notices::Notices;
 use crate::{
     EditorFiles, FileChange, FileError, FileProblem, LineEnds, Project, Served, WorkspacePath,
-    blocking,
+    blocking, locked,
 };
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -27,6 +27,8 @@ pub struct Workspace {
     project: Project,
     pub(crate) editor: Option<Arc<dyn EditorFiles>>,
     pub(crate) link: Arc<Link>,
+    /// Where changes are recorded while they are written. A throwaway copy needs no record.
+    pub(crate) intents: Option<PathBuf>,
     histories: Mutex<HashMap<PathBuf, History>>,
     /// The files that the editor's latest read showed to be unsaved, by resolved path.
     read_unsaved: Mutex<HashMap<PathBuf, WorkspacePath>>,
@@ -122,9 +124,14 @@ impl LiveText {
 }
 
 impl Workspace {
-    pub fn new(project: Project, editor: Option<Arc<dyn EditorFiles>>, link: Arc<Link>) -> Self {
+    pub fn new(
+        project: Project,
+        editor: Option<Arc<dyn EditorFiles>>,
+        link: Arc<Link>,
+        intents: Option<PathBuf>,
+    ) -> Self {
         let (histories, read_unsaved, edited_unsaved, notices) = Default::default();
-        Self { project, editor, link, histories, read_unsaved, edited_unsaved, notices }
+        Self { project, editor, link, intents, histories, read_unsaved, edited_unsaved, notices }
     }
 
     pub fn project(&self) -> &Project {
@@ -351,10 +358,6 @@ async fn served_by(editor: &dyn EditorFiles, path: &WorkspacePath) -> Option<Ser
 
 fn without_mark(text: &str) -> &str {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) async fn on_disk<T: Send + 'static>(

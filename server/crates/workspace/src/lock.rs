@@ -6,13 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::sync::{Mutex as FileLock, OwnedMutexGuard};
 use tokio::time::{Instant, sleep};
 
-use crate::Change;
+use crate::locked;
 
 /// A holder that takes longer is frozen, or is another program, and must not stop all edits.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -26,8 +26,7 @@ pub(crate) struct Locks {
 }
 
 /// Locks in path order, so that two changes cannot wait for each other.
-pub(crate) async fn lock(change: &Change) -> Locks {
-    let paths: BTreeSet<&Path> = change.files.iter().map(|file| file.path.resolved()).collect();
+pub(crate) async fn lock(paths: BTreeSet<&Path>) -> Locks {
     let (mut files, mut folders) = (Vec::new(), Vec::new());
     for path in &paths {
         files.push(lock_file(path).await);
@@ -44,7 +43,7 @@ pub(crate) async fn lock(change: &Change) -> Locks {
 async fn lock_file(path: &Path) -> OwnedMutexGuard<()> {
     static LOCKS: Mutex<BTreeMap<PathBuf, Weak<FileLock<()>>>> = Mutex::new(BTreeMap::new());
     let lock = {
-        let mut locks = LOCKS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut locks = locked(&LOCKS);
         locks.retain(|_, lock| lock.strong_count() > 0);
         let lock = locks.get(path).and_then(Weak::upgrade).unwrap_or_default();
         locks.insert(path.to_owned(), Arc::downgrade(&lock));

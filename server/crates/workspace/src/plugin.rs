@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::link::{CheckedFile, NoDiagnostics};
-use crate::live::locked;
-use crate::{Applied, Workspace};
+use crate::{Applied, Workspace, locked};
 
 impl Workspace {
     /// The editor's diagnostics: for the files at these resolved paths, and then for every other

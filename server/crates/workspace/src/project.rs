@@ -58,6 +58,10 @@ impl Project {
         &self.root.spelled
     }
 
+    pub(crate) fn real_root(&self) -> &Path {
+        &self.root.resolved
+    }
+
     /// The folders that the editor has open besides the session's own.
     pub fn extra_roots(&self) -> impl Iterator<Item = &Path> {
         self.extra_roots.iter().map(|folder| folder.spelled.as_path())

@@ -15,7 +15,7 @@ use grep_regex::RegexMatcherBuilder;
 
 use self::scan::Scanner;
 use crate::walk::{Content, MAX_ENTRIES_IN_HOME, Scope, Walk};
-use crate::{FileError, FileProblem, SearchError, Workspace, WorkspacePath, is_secret};
+use crate::{FileError, FileProblem, SearchError, Workspace, WorkspacePath, is_secret, locked};
 
 const MAX_SHOWN_LINE_BYTES: usize = 300;
 
@@ -258,7 +258,7 @@ impl<K: Ord, V> First<K, V> {
     }
 
     fn lock(&self) -> MutexGuard<'_, (BTreeMap<K, V>, usize)> {
-        self.kept_and_total.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.kept_and_total)
     }
 
     fn would_keep(&self, key: &K) -> bool {

@@ -9,12 +9,19 @@ use similar::TextDiff;
 
 use crate::apply::rebase;
 use crate::{
-    Applied, ApplyError, Change, Edit, FileChange, FileError, FileProblem, Leg, Workspace, blocking,
+    Applied, ApplyError, Change, Edit, FileChange, FileError, FileProblem, Leg, Workspace,
+    WorkspacePath, blocking,
 };
 
 impl Workspace {
     /// Changes every file on the route, or none, and says what it changed.
     pub async fn travel(&self, route: Vec<Leg>) -> Result<Change, ApplyError> {
+        let applied = self.apply(&self.change_along(route).await?).await?;
+        self.hint_reload(&applied).await;
+        Ok(applied.change)
+    }
+
+    pub(crate) async fn change_along(&self, route: Vec<Leg>) -> Result<Change, ApplyError> {
         if let Some(leg) = route.iter().find(|leg| leg.edit.is_redacted) {
             return Err(ApplyError::Redacted { path: self.project().label(&leg.edit.path) });
         }
@@ -23,9 +30,7 @@ impl Workspace {
             files.push(self.follow(&path, legs).await?);
         }
         files.retain(|file| file.base != file.proposed);
-        let applied = self.apply(&Change { files }).await?;
-        self.hint_reload(&applied).await;
-        Ok(applied.change)
+        Ok(Change { files })
     }
 
     /// A unified diff of what following the route would take back.
@@ -46,12 +51,17 @@ impl Workspace {
             .await
     }
 
-    async fn follow(&self, resolved: &Path, legs: Vec<Leg>) -> Result<FileChange, ApplyError> {
+    /// A stored path, unless a link has since made it lead elsewhere.
+    pub(crate) fn resolve_again(&self, resolved: &Path) -> Result<WorkspacePath, FileError> {
         let path = self.project().resolve(&resolved.to_string_lossy()).ok();
-        let path = path.filter(|path| path.resolved() == resolved).ok_or_else(|| FileError {
+        path.filter(|path| path.resolved() == resolved).ok_or_else(|| FileError {
             path: self.project().label(resolved),
             problem: FileProblem::Redirected,
-        })?;
+        })
+    }
+
+    async fn follow(&self, resolved: &Path, legs: Vec<Leg>) -> Result<FileChange, ApplyError> {
+        let path = self.resolve_again(resolved)?;
         let base = self.read_if_exists(&path).await?.map(|live| live.text);
         let mut file = FileChange { path, proposed: base.clone(), base, style: None };
         blocking(move || {

@@ -6,11 +6,11 @@
 use crate::encoding::Encoding;
 use crate::history::{History, fingerprint};
 use crate::link::{Buffer, EditError};
-use crate::live::{Route, locked, on_disk};
+use crate::live::{Route, on_disk};
 use crate::merge::merge;
 use crate::{
     ApplyError, EditorError, EditorFiles, EditorWrite, FileProblem, LineEnds, LiveText, Workspace,
-    WorkspacePath, Zone, disk,
+    WorkspacePath, Zone, disk, locked,
 };
 
 const HOW_TO_LINK: &str = "Cowrite is editing files on disk, because it cannot reach this \

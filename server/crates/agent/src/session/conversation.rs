@@ -141,6 +141,10 @@ impl Conversation {
         let message = self.shared.recorder.next_id();
         self.show(Event::Prompt { message, blocks: blocks.clone() });
         std::mem::take(&mut self.warnings).into_iter().for_each(|warning| self.notice(warning));
+        if self.shared.lineage.is_none() {
+            let reports = cancel.run_until_cancelled(self.shared.workspace.recover()).await;
+            reports.into_iter().flatten().for_each(|report| self.notice(report));
+        }
         if let Some(proposal) = self.proposal.clone() {
             match cancel.run_until_cancelled(trust::settle(self, &proposal)).await {
                 Some(settled) => settled?,

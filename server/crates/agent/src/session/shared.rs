@@ -72,12 +72,12 @@ impl Shared {
             settings.warnings.push(reason);
             choices.mode = Mode::Ask;
         }
-        let files = recorder.host.files(&settings);
+        let (files, intents) = (recorder.host.files(&settings), Some(agent.dirs.intents()));
         Self {
             rights: Arc::new(Mutex::new(Rights::new(&agent.dirs, &project, settings, &scratch))),
             lineage: None,
             agent,
-            workspace: Arc::new(Workspace::new(project, files, recorder.host.link())),
+            workspace: Arc::new(Workspace::new(project, files, recorder.host.link(), intents)),
             recorder,
             scratch,
             asking: Arc::default(),
@@ -88,7 +88,7 @@ impl Shared {
     fn of_child(lineage: Lineage, project: Project, recorder: Recorder, scratch: PathBuf) -> Self {
         let parent = lineage.parent.clone();
         let workspace = if lineage.is_draft {
-            Arc::new(Workspace::new(project, None, recorder.host.link()))
+            Arc::new(Workspace::new(project, None, recorder.host.link(), None))
         } else {
             parent.workspace.clone()
         };

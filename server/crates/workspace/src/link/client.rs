@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use cowrite_protocol::link::{EditorIdentity, Greeting, OpenBuffer, Reply, Request, VERSION};
@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use super::ancestry::{self, Process};
 use super::choice::Origin;
 use super::{Connection, socket, with_lf};
-use crate::blocking;
+use crate::{blocking, locked};
 
 /// A greeting takes no work, so a server that is late with it is frozen.
 const GREETING_TIMEOUT: Duration = Duration::from_millis(500);
@@ -260,7 +260,7 @@ impl Link {
     }
 
     fn peers(&self) -> MutexGuard<'_, HashMap<PathBuf, Peer>> {
-        self.peers.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.peers)
     }
 }
 

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 
+use crate::LineEnds;
+use crate::disk::MAX_TEXT_BYTES;
 use crate::encoding::Encoding;
 
 /// How closely a buffer must match a file. Line ends and a byte order mark never count.
@@ -24,8 +26,7 @@ pub fn matches_disk(path: &Path, text: &str, likeness: Likeness) -> bool {
 
 /// The text of the file at `path`, unless it is missing, binary or huge. Blocks.
 pub fn disk_text(path: &Path) -> Option<String> {
-    const MAX_BYTES: u64 = 16 << 20;
-    fs::metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
+    fs::metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_TEXT_BYTES)?;
     Encoding::decode(&fs::read(path).ok()?).ok().map(|(text, _)| text)
 }
 
@@ -54,11 +55,7 @@ pub fn has_edit(base: &str, proposed: &str, current: &str) -> bool {
 
 /// `text` with each of LSP's line ends as LF.
 pub fn with_lf(text: &str) -> Cow<'_, str> {
-    if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n").into()
-    } else {
-        text.into()
-    }
+    LineEnds::Lf.convert(text)
 }
 
 #[cfg(test)]

@@ -5,12 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+
+use tempfile::TempDir;
 
 use super::{Job, Placeholders, init, own_binary};
 use crate::sandbox::blocked::Limits;
@@ -44,7 +46,6 @@ pub(super) fn wrap(limits: Limits, ports: Vec<u16>, command: &[OsString]) -> io:
     let mut mounts = BTreeMap::new();
     mount_tmp(layout, cwd, &mut mounts)?;
     mount_layout(layout, &mut placeholders, &mut mounts)?;
-    placeholders.watch()?;
     let mut emptied = Vec::new();
     // In order of their paths, outer folders come before what they hold.
     for (path, mount) in mounts {
@@ -66,8 +67,7 @@ pub(super) fn wrap(limits: Limits, ports: Vec<u16>, command: &[OsString]) -> io:
 
     let (mut proxy, mut proxy_port) = (None, None);
     if !reach.is_off() {
-        let folder =
-            tempfile::Builder::new().prefix("cowrite-proxy-").tempdir_in(&layout.backstage)?;
+        let folder = proxy_folder(&layout.backstage)?;
         let socket = folder.path().join("socket");
         proxy = Some(Proxy::serve(UnixListener::bind(&socket)?.into(), Some(folder), reach)?);
         proxy_port = (FIRST_PROXY_PORT..u16::MAX).find(|port| !ports.contains(port));
@@ -86,6 +86,22 @@ pub(super) fn wrap(limits: Limits, ports: Vec<u16>, command: &[OsString]) -> io:
     argv.extend_from_slice(command);
     let env = proxy_port.map(proxy_variables).unwrap_or_default();
     Ok(Confined { argv, env, limits, proxy, _placeholders: placeholders })
+}
+
+/// Makes a folder for a proxy's socket, and removes those of processes that were killed.
+fn proxy_folder(backstage: &Path) -> io::Result<TempDir> {
+    const PREFIX: &str = "proxy-";
+    for entry in fs::read_dir(backstage)?.flatten() {
+        let name = entry.file_name();
+        let owner = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.split_once('-'));
+        // Neither sign is enough: a new folder has no socket, and a container has other ids.
+        if owner.is_some_and(|(id, _)| !Path::new("/proc").join(id).exists())
+            && UnixStream::connect(entry.path().join("socket")).is_err()
+        {
+            _ = fs::remove_dir_all(entry.path());
+        }
+    }
+    TempDir::with_prefix_in(format!("{PREFIX}{}-", std::process::id()), backstage)
 }
 
 /// Test runners and dotenv loaders need a regular file that they can read. One that git tracks is
@@ -159,12 +175,15 @@ fn mount_layout(
 ) -> io::Result<()> {
     mounts.extend(layout.writable.iter().map(|root| (root.clone(), Mount::Writable(root.clone()))));
     let mut protected: Vec<(&Path, Mount)> = Vec::new();
-    for path in
-        layout.read_only.iter().filter(|path| layout.root_of(path).is_some() && !layout.hides(path))
-    {
+    let read_only: Vec<&Path> = (layout.read_only.iter())
+        .filter(|path| layout.root_of(path).is_some() && !layout.hides(path))
         // The first part that is missing stands for all below it.
-        let path =
-            path.ancestors().find(|path| path.parent().is_some_and(Path::is_dir)).unwrap_or(path);
+        .map(|path| {
+            path.ancestors().find(|path| path.parent().is_some_and(Path::is_dir)).unwrap_or(path)
+        })
+        .collect();
+    placeholders.watch(&read_only)?;
+    for path in read_only {
         if !protected.iter().any(|(outer, _)| {
             path.starts_with(outer) && layout.root_of(path) == layout.root_of(outer)
         }) && placeholders.ensure(path)?

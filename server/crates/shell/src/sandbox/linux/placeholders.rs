@@ -69,10 +69,12 @@ impl Placeholders {
         }
     }
 
-    /// Starts a process that cleans up if this one is killed.
-    pub(super) fn watch(&mut self) -> io::Result<()> {
-        if !self.held.is_empty() {
-            let paths = self.held.iter().map(|(path, _)| path.clone()).collect();
+    /// Starts a process that cleans up if this one is killed. It comes before the placeholders, so
+    /// that none is ever without it.
+    pub(super) fn watch(&mut self, paths: &[&Path]) -> io::Result<()> {
+        let is_real = |path: &Path| path.metadata().is_ok_and(|found| found.mode() & MARK == 0);
+        let paths: Vec<_> = paths.iter().filter(|it| !is_real(it)).map(PathBuf::from).collect();
+        if !paths.is_empty() {
             let [program, arguments @ ..] = Job::Sweep(paths).argv(&own_binary()?)?;
             let mut janitor = Command::new(program);
             janitor.args(arguments).env_clear().current_dir("/").process_group(0);
