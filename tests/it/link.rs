@@ -21,7 +21,7 @@ fn world() -> World {
     World::new().with_files([(FILE, "one\ntwo\nthree\n")])
 }
 
-fn sockets(world: &World) -> Vec<PathBuf> {
+pub(crate) fn sockets(world: &World) -> Vec<PathBuf> {
     let entries = fs::read_dir(world.cowrite_home().join("link")).expect("a link folder");
     entries.map(|entry| entry.expect("an entry").path()).collect()
 }

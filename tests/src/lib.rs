@@ -7,6 +7,7 @@ pub mod bench;
 mod cli;
 mod codex;
 pub mod editors;
+pub mod fuzz;
 pub mod lsp;
 pub mod mcp;
 pub mod memory;

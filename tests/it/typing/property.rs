@@ -13,15 +13,9 @@ const RUNS_PER_PROCESS: usize = 10;
 /// In this many runs of one setup, every kind of event has its turn.
 const ENOUGH_FOR_EVERYTHING: usize = 20;
 
-fn number(variable: &str, default: u64) -> u64 {
-    let parse = |it: String| it.parse().unwrap_or_else(|_| panic!("{variable} is not a number"));
-    std::env::var(variable).map_or(default, parse)
-}
-
 fn check(profile: Profile, is_linked: bool) {
     let setup = Setup { profile, is_linked };
-    let first = number("COWRITE_TEST_SEED", 0);
-    let seeds: Vec<u64> = (first..first + number("COWRITE_TEST_RUNS", QUICK_RUNS))
+    let seeds: Vec<u64> = cowrite_tests::fuzz::seeds(QUICK_RUNS)
         .filter(|seed| {
             Profile::ALL[*seed as usize / 2 % 4] == profile && (seed % 2 == 1) == is_linked
         })

@@ -196,6 +196,11 @@ impl Turn {
         self.0.result()["stopReason"].as_str().unwrap_or_default().to_owned()
     }
 
+    #[track_caller]
+    pub fn outcome(self) -> Result<Value, RpcError> {
+        self.0.outcome()
+    }
+
     /// Waits for the turn to fail.
     #[track_caller]
     pub fn error(self) -> RpcError {

@@ -178,6 +178,10 @@ impl<'w> LspClient<'w> {
         call
     }
 
+    pub fn pid(&self) -> u32 {
+        self.wire.pid()
+    }
+
     pub fn close_stdin(&mut self) {
         self.wire.close();
     }

@@ -30,6 +30,10 @@ impl Wire {
         Self { process, frames }
     }
 
+    pub(super) fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
     pub(super) fn write(&mut self, bytes: &[u8]) {
         let stdin = self.process.stdin.as_mut().expect("stdin is still open");
         stdin.write_all(bytes).expect("the server is still reading");

@@ -82,7 +82,8 @@ fn read_all(
     refusals: &sync_mpsc::Sender<Outgoing>,
 ) {
     let mut input = BufReader::with_capacity(1 << 16, input);
-    while let Ok(Some(line)) = read_line(&mut input, MAX_LINE_BYTES) {
+    let mut is_in_line = false;
+    while let Ok(Some(line)) = read_line(&mut input, MAX_LINE_BYTES, &mut is_in_line) {
         let delivered = match line {
             Line::Blank => true,
             Line::Json(text) => lines.blocking_send(text).is_ok(),
@@ -105,7 +106,15 @@ enum Line {
     Refused(ErrorCode, String),
 }
 
-fn read_line(input: &mut impl BufRead, limit: usize) -> io::Result<Option<Line>> {
+/// A line over the limit may never end, so it is refused at once, and the next call skips its rest.
+fn read_line(
+    input: &mut impl BufRead,
+    limit: usize,
+    is_in_line: &mut bool,
+) -> io::Result<Option<Line>> {
+    if std::mem::take(is_in_line) {
+        input.skip_until(b'\n')?;
+    }
     let mut spool = Ok(SpooledTempFile::new(HELD_BYTES));
     let (mut piece, mut length) = (Vec::new(), 0);
     while !piece.ends_with(b"\n") {
@@ -114,16 +123,15 @@ fn read_line(input: &mut impl BufRead, limit: usize) -> io::Result<Option<Line>>
             break;
         }
         length += piece.strip_suffix(b"\n").unwrap_or(&piece).len();
-        if length <= limit {
-            spool = spool.and_then(|mut spool| spool.write_all(&piece).map(|()| spool));
+        if length > limit {
+            *is_in_line = !piece.ends_with(b"\n");
+            let message = format!("The message is over {} MiB. Attach less.", limit >> 20);
+            return Ok(Some(Line::Refused(ErrorCode::INVALID_REQUEST, message)));
         }
+        spool = spool.and_then(|mut spool| spool.write_all(&piece).map(|()| spool));
     }
     if length == 0 && piece.is_empty() {
         return Ok(None);
-    }
-    if length > limit {
-        let message = format!("The message is over {} MiB. Attach less.", limit >> 20);
-        return Ok(Some(Line::Refused(ErrorCode::INVALID_REQUEST, message)));
     }
     Ok(Some(match spool.and_then(read_back) {
         Ok(bytes) => classify(bytes),
@@ -165,7 +173,7 @@ mod tests {
     #[test]
     fn the_limit_is_exact_and_reading_goes_on_after_it() {
         let mut input = &b"1234\n12345\n123456789\n\r\n7"[..];
-        let lines: Vec<_> = std::iter::from_fn(|| read_line(&mut input, 4).unwrap())
+        let lines: Vec<_> = std::iter::from_fn(|| read_line(&mut input, 4, &mut false).unwrap())
             .map(|line| match line {
                 Line::Json(text) => text,
                 Line::Blank => "blank".into(),

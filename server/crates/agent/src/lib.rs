@@ -27,6 +27,7 @@ mod ledger;
 mod leeway;
 mod limits;
 mod log;
+mod log_line;
 mod markdown;
 mod mention;
 mod narrator;
@@ -81,7 +82,8 @@ pub use session::Session;
 pub use source::Source;
 pub use store::{SessionId, SessionPage, SessionSummary};
 pub use tool::{
-    Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolOutput, image_type, parse_arguments,
+    MAX_IMAGE_BYTES, Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolOutput, image_type,
+    parse_arguments,
 };
 pub use trail::{Exchange, Seen};
 pub use transcript::{Piece, Transcript};

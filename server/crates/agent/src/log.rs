@@ -3,8 +3,9 @@
 //! Editors end agents with SIGKILL, so each entry goes to the kernel at once. A line counts only
 //! when its newline has been written.
 
+use std::collections::HashMap;
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use crate::budget::Condensation;
 use crate::choices::Choices;
 use crate::error::AgentError;
-use crate::event::Event;
+use crate::event::{CallStatus, Event};
+use crate::log_line;
 use crate::trail::Sighting;
 
 const FORMAT: u32 = 1;
@@ -88,6 +90,28 @@ pub(crate) struct Contents {
     pub(crate) damaged_lines: usize,
 }
 
+/// Whether each call so far is still open, by its id.
+#[derive(Default)]
+struct Calls(HashMap<u64, bool>);
+
+impl Calls {
+    /// Damage can leave an update without its call, or two calls with one id. No editor can draw those.
+    fn admit(&mut self, entry: &Entry) -> bool {
+        let (id, was_open, is_open) = match entry {
+            Entry::Event(Event::CallStarted { id, .. }) => (id, None, true),
+            Entry::Event(Event::CallUpdated { id, status, .. }) => {
+                (id, Some(&true), matches!(status, CallStatus::Pending | CallStatus::Running))
+            }
+            _ => return true,
+        };
+        let fits = self.0.get(&id.0) == was_open;
+        if fits {
+            self.0.insert(id.0, is_open);
+        }
+        fits
+    }
+}
+
 impl Log {
     pub(crate) fn create(path: PathBuf, cwd: &Path, inherited: usize) -> Result<Self, AgentError> {
         let file = private_file().create_new(true).open(&path).map_err(storage(&path))?;
@@ -132,28 +156,30 @@ impl Log {
         let mut reader = BufReader::with_capacity(1 << 16, &*self.file);
         let (_, mut length) = read_header(&mut reader, &self.path)?;
         let mut contents = Contents { entries: Vec::new(), damaged_lines: 0 };
-        let mut line = Vec::new();
+        let mut calls = Calls::default();
         loop {
-            line.clear();
-            reader.read_until(b'\n', &mut line).map_err(storage(&self.path))?;
-            if !line.ends_with(b"\n") {
-                break;
+            let line = log_line::read(&mut reader).map_err(storage(&self.path))?;
+            if !line.has_newline {
+                if line.length > 0 {
+                    self.set_aside(length).map_err(storage(&self.path))?;
+                }
+                return Ok(contents);
             }
-            length += line.len() as u64;
-            match serde_json::from_slice(&line) {
+            length += line.length;
+            match serde_json::from_slice(&line.bytes) {
+                Ok(entry) if !calls.admit(&entry) => {}
                 Ok(entry) => contents.entries.push(entry),
                 Err(_) => contents.damaged_lines += 1,
             }
         }
-        if !line.is_empty() {
-            self.set_aside(line, length).map_err(storage(&self.path))?;
-        }
-        Ok(contents)
     }
 
-    fn set_aside(&self, mut torn: Vec<u8>, length: u64) -> io::Result<()> {
-        torn.push(b'\n');
-        private_file().create(true).open(torn_path(&self.path))?.write_all(&torn)?;
+    fn set_aside(&self, length: u64) -> io::Result<()> {
+        let (mut log, mut torn) =
+            (&*self.file, private_file().create(true).open(torn_path(&self.path))?);
+        log.seek(SeekFrom::Start(length))?;
+        io::copy(&mut log, &mut torn)?;
+        torn.write_all(b"\n")?;
         // Windows cannot shorten a file through a handle that only appends.
         OpenOptions::new().write(true).open(&self.path)?.set_len(length)
     }
@@ -161,6 +187,12 @@ impl Log {
     pub(crate) fn append(&mut self, line: &impl Serialize) -> Result<(), AgentError> {
         let line =
             serde_json::to_vec(line).map_err(io::Error::from).map_err(storage(&self.path))?;
+        if line.len() as u64 >= log_line::MAX_BYTES {
+            return Err(AgentError::Invalid(format!(
+                "One step is over {} MiB, which a session cannot store. Ask for less at a time.",
+                log_line::MAX_BYTES >> 20
+            )));
+        }
         self.unwritten.extend(line);
         self.unwritten.push(b'\n');
         self.flush()
@@ -209,11 +241,10 @@ impl Log {
 pub(crate) fn peek(path: &Path) -> Result<(Header, Option<String>), AgentError> {
     let mut reader = BufReader::with_capacity(1024, File::open(path).map_err(storage(path))?);
     let (header, _) = read_header(&mut reader, path)?;
-    let title = reader.split(b'\n').map_while(Result::ok).find_map(|line| {
-        match serde_json::from_slice(&line) {
-            Ok(Entry::Event(Event::Title(title))) => Some(title),
-            _ => None,
-        }
+    let mut lines = log_line::each(reader).map_while(Result::ok);
+    let title = lines.find_map(|line| match serde_json::from_slice(&line) {
+        Ok(Entry::Event(Event::Title(title))) => Some(title),
+        _ => None,
     });
     Ok((header, title))
 }
@@ -222,8 +253,11 @@ pub(crate) fn peek(path: &Path) -> Result<(Header, Option<String>), AgentError> 
 pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>, AgentError> {
     let mut reader = BufReader::new(File::open(path).map_err(storage(path))?);
     read_header(&mut reader, path)?;
-    let lines = reader.split(b'\n').collect::<Result<Vec<_>, _>>().map_err(storage(path))?;
-    Ok(lines.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect())
+    let mut entries = Vec::new();
+    for line in log_line::each(reader) {
+        entries.extend(serde_json::from_slice::<Entry>(&line.map_err(storage(path))?).ok());
+    }
+    Ok(entries)
 }
 
 /// The usage events that are the session's own, without its lock. They are a tiny part of a log,
@@ -234,7 +268,7 @@ pub(crate) fn usage(path: &Path) -> Result<(Header, Vec<Event>), AgentError> {
     let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(storage(path))?);
     let (header, _) = read_header(&mut reader, path)?;
     let mut events = Vec::new();
-    for line in reader.split(b'\n').skip(header.inherited) {
+    for line in log_line::each(reader).skip(header.inherited) {
         let line = line.map_err(storage(path))?;
         if STARTS.iter().any(|start| line.starts_with(start))
             && let Ok(Entry::Event(event)) = serde_json::from_slice(&line)
@@ -252,8 +286,7 @@ fn read_header(reader: &mut impl BufRead, path: &Path) -> Result<(Header, u64), 
         format: u32,
     }
 
-    let mut line = Vec::new();
-    reader.read_until(b'\n', &mut line).map_err(storage(path))?;
+    let line = log_line::read(reader).map_err(storage(path))?.bytes;
     if let Ok(Versioned { format }) = serde_json::from_slice(&line)
         && format > FORMAT
     {

@@ -33,6 +33,8 @@ impl Recorder {
             Entry::Event(Event::CallStarted { id, .. }) => Some(id.0),
             _ => None,
         });
+        // Only damage makes a larger one, and counting on from it could overflow.
+        let ids = ids.filter(|id| *id < u64::from(u32::MAX));
         let mut trail = Trail::default();
         earlier.iter().for_each(|entry| trail.apply(entry));
         Self {

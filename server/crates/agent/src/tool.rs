@@ -244,6 +244,9 @@ impl ToolOutput {
     }
 }
 
+/// In base64 this is 5 MB, the most that the strictest provider takes.
+pub const MAX_IMAGE_BYTES: u64 = 3_750_000;
+
 /// The media type of an image, if it is of a kind that every provider takes.
 pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
     match bytes {

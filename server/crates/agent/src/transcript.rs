@@ -110,7 +110,11 @@ fn call_content(content: &CallContent) -> String {
         CallContent::Diff { path, old, new } => {
             let (old, new) =
                 (old.as_deref().unwrap_or_default(), new.as_deref().unwrap_or_default());
-            let diff = similar::TextDiff::from_lines(old, new).unified_diff().to_string();
+            let diff = similar::TextDiff::configure()
+                .timeout(cowrite_workspace::DIFF_TIME)
+                .diff_lines(old, new)
+                .unified_diff()
+                .to_string();
             format!("`{}`\n\n{}", path.display(), fenced("diff", &diff))
         }
         CallContent::Command(command) => fenced("sh", command),

@@ -8,6 +8,8 @@ use crate::layer::read_text;
 
 /// More files than this in one folder are a mistake, such as a link to a whole project.
 const MOST_FILES: usize = 1_000;
+/// Front matter is parsed each time that commands are listed.
+const MOST_HEAD_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Document {
@@ -34,6 +36,9 @@ impl Document {
         let end = (lines.iter().position(|line| line.trim_end() == "---"))
             .ok_or("its front matter has no closing `---`")?;
         let (head, body) = (&lines[..end], lines[end + 1..].concat());
+        if head.iter().map(|line| line.len()).sum::<usize>() > MOST_HEAD_BYTES {
+            return Err(format!("its front matter is over {} KiB", MOST_HEAD_BYTES >> 10));
+        }
         let fields =
             yaml(&head.concat()).or_else(|problem| yaml(&quoted(head)).or(Err(problem)))?;
         Ok(Self { fields, body: body.trim().into() })

@@ -9,7 +9,9 @@ use std::io;
 use serde_json::Value;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-const MAX_BODY_BYTES: u64 = 256 << 20;
+const MAX_BODY_BYTES: u64 = 64 << 20;
+/// A repair can make a body six times as long.
+const MAX_REPAIRED_BYTES: usize = 16 << 20;
 /// Only the end of a line can be a header. Anything before it is the rest of a bad frame.
 const MAX_HEADER_BYTES: usize = 1024;
 
@@ -43,8 +45,10 @@ pub(crate) async fn read(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<
     if (input.take(length).read_to_end(&mut body).await? as u64) < length {
         return Ok(None);
     }
-    let json = serde_json::from_slice(&body)
-        .or_else(|_| serde_json::from_str(&replace_lone_surrogates(&replace_bad_bytes(&body))));
+    let mut json = serde_json::from_slice(&body);
+    if json.is_err() && body.len() <= MAX_REPAIRED_BYTES {
+        json = serde_json::from_str(&replace_lone_surrogates(&replace_bad_bytes(&body)));
+    }
     Ok(Some(match json {
         Ok(json) => Frame::Json(json),
         Err(error) => Frame::Unreadable(format!("the message is not JSON: {error}")),

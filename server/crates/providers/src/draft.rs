@@ -8,8 +8,14 @@ use crate::{Block, Completion, Delta, Finish, Origin, Reply, ToolCall, Usage};
 
 pub(crate) type OnDelta<'a> = &'a mut (dyn for<'d> FnMut(Delta<'d>) + Send);
 
+/// Many times the longest output of any model.
+const MOST_BYTES: usize = 16 << 20;
+const MOST_BLOCKS: usize = 10_000;
+
 pub(crate) struct Draft<'a> {
     blocks: Vec<Block>,
+    /// Roughly what the blocks hold. A decoder counts what it stores other than by `append`.
+    pub(crate) bytes: usize,
     on_delta: OnDelta<'a>,
     /// Recovers no calls until it is replaced by one that knows the tools.
     pub(crate) watch: Watch<'a>,
@@ -22,9 +28,25 @@ pub(crate) struct Draft<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Slot(usize);
 
+/// Roughly the memory that a value takes, which for a small one is many times its text.
+pub(crate) fn weight(value: &Value) -> usize {
+    let inside = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| key.len() + weight(field)).sum(),
+        _ => 0,
+    };
+    size_of::<Value>() + inside
+}
+
 impl<'a> Draft<'a> {
     pub(crate) fn new(on_delta: OnDelta<'a>) -> Self {
-        Self { blocks: Vec::new(), on_delta, watch: Watch::default(), finish: None, usage: None }
+        let watch = Watch::default();
+        Self { blocks: Vec::new(), bytes: 0, on_delta, watch, finish: None, usage: None }
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.bytes > MOST_BYTES || self.blocks.len() > MOST_BLOCKS
     }
 
     pub(crate) fn open_text(&mut self) -> Slot {
@@ -36,6 +58,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(crate) fn open_call(&mut self, id: &str, name: &str) -> Slot {
+        self.bytes += id.len() + name.len();
         let id =
             if id.is_empty() { format!("call{:05}", self.blocks.len()) } else { id.to_owned() };
         self.open(Block::ToolCall(ToolCall {
@@ -53,6 +76,7 @@ impl<'a> Draft<'a> {
 
     /// Adds to the block's text, or to its arguments.
     pub(crate) fn append(&mut self, slot: Slot, piece: &str) {
+        self.bytes += piece.len();
         let (text, delta) = match &mut self.blocks[slot.0] {
             Block::Text { text, .. } => (text, Some(Delta::Text(self.watch.push(piece)))),
             Block::Reasoning { text, .. } => (text, Some(Delta::Reasoning(piece))),

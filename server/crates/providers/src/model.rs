@@ -126,10 +126,10 @@ pub struct Usage {
 
 impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
-        self.input += other.input;
-        self.cache_read += other.cache_read;
-        self.cache_write += other.cache_write;
-        self.output += other.output;
+        self.input = self.input.saturating_add(other.input);
+        self.cache_read = self.cache_read.saturating_add(other.cache_read);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
+        self.output = self.output.saturating_add(other.output);
     }
 }
 
@@ -145,7 +145,9 @@ impl Usage {
 
     /// How much of the window the conversation fills after this request.
     pub fn context(&self) -> u64 {
-        self.input + self.cache_read + self.cache_write + self.output
+        // A server can claim any count, and callers go on to add and multiply.
+        let counts = [self.input, self.cache_read, self.cache_write, self.output];
+        counts.into_iter().map(|count| count.min(u32::MAX.into())).sum()
     }
 }
 

@@ -4,6 +4,8 @@
 //! highlighting recover from errors and guess; this one gives up, with a reason, wherever bash's
 //! reading is unusual or differs between versions. It never backtracks, and its depth is bounded.
 
+#[cfg(all(test, unix))]
+mod agreement;
 mod grammar;
 mod tree;
 mod words;

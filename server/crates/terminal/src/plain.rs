@@ -1,7 +1,7 @@
 //! The chat for a terminal that cannot move its cursor: whole lines in, whole lines out.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, BufRead, Read};
 
 use cowrite_agent::{AgentError, Answer};
 use cowrite_secrets::harmless;
@@ -15,6 +15,9 @@ use crate::talk::Talk;
 use crate::theme::Theme;
 use crate::tty::{self, Signals};
 use crate::{ChatError, Exit, Start};
+
+/// Far more than a terminal lets anyone type. A longer line ends the input.
+const MAX_LINE_BYTES: u64 = 4 << 20;
 
 struct Question {
     approval: Approval,
@@ -126,7 +129,13 @@ fn print(talk: &mut Talk) -> io::Result<bool> {
 fn typed_lines() -> mpsc::UnboundedReceiver<String> {
     let (sender, receiver) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
-        io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        let mut stdin = io::stdin().lock();
+        let next = || {
+            let mut line = String::new();
+            let count = (&mut stdin).take(MAX_LINE_BYTES).read_line(&mut line).ok()? as u64;
+            (1..MAX_LINE_BYTES).contains(&count).then_some(line)
+        };
+        std::iter::from_fn(next).try_for_each(|line| sender.send(line))
     });
     receiver
 }

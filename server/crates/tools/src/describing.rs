@@ -33,6 +33,29 @@ pub(crate) fn file_call(
     }
 }
 
+/// The first `limit` items, then one that `rest` words from the count of the others.
+pub(crate) fn capped(
+    mut items: Vec<String>,
+    limit: usize,
+    rest: impl FnOnce(usize) -> String,
+) -> Vec<String> {
+    if items.len() > limit {
+        let more = items.split_off(limit).len();
+        items.push(rest(more));
+    }
+    items
+}
+
+/// As in "a, b and 3 more".
+pub(crate) fn named(names: impl IntoIterator<Item = String>, limit: usize) -> String {
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(limit).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
 /// One line for each item, then what was left out.
 pub(crate) fn found_lines<T>(
     found: &Found<T>,
@@ -48,12 +71,9 @@ pub(crate) fn found_lines<T>(
         lines.push(format!("[The first {shown} of {total}. Narrow the search for the rest.]"));
     }
     if !found.secrets.is_empty() {
-        let (named, rest) = found.secrets.split_at(found.secrets.len().min(MAX_NAMED_SECRETS));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let named = named(found.secrets.iter().cloned(), MAX_NAMED_SECRETS);
         lines.push(format!(
-            "[Skipped, as they may hold secrets: {}{more}. Reading one asks the user.]",
-            named.join(", ")
+            "[Skipped, as they may hold secrets: {named}. Reading one asks the user.]"
         ));
     }
     if !found.is_complete {

@@ -40,12 +40,52 @@ pub(crate) struct Found {
 
 /// Every place of `wanted`, at the strictest tolerance that finds any.
 pub(crate) fn find(lines: &[&str], wanted: &[&str]) -> Option<Found> {
+    strictest(|tolerance| {
+        let wanted: Vec<&str> = wanted.iter().map(|line| tolerance.essence(line)).collect();
+        occurrences(lines.iter().map(|line| tolerance.essence(line)), &wanted)
+    })
+}
+
+fn strictest(starts_at: impl Fn(Tolerance) -> Vec<usize>) -> Option<Found> {
     let tolerances = [Tolerance::Exact, Tolerance::TrailingSpace, Tolerance::Indentation];
     tolerances.into_iter().find_map(|tolerance| {
-        let wanted: Vec<&str> = wanted.iter().map(|line| tolerance.essence(line)).collect();
-        let starts = occurrences(lines.iter().map(|line| tolerance.essence(line)), &wanted);
+        let starts = starts_at(tolerance);
         (!starts.is_empty()).then_some(Found { tolerance, starts })
     })
+}
+
+/// For many searches in one file, where a pass for each would be quadratic.
+pub(crate) struct Index<'a> {
+    pub lines: &'a [&'a str],
+    places: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Index<'a> {
+    pub(crate) fn new(lines: &'a [&'a str]) -> Self {
+        let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (at, line) in lines.iter().enumerate() {
+            places.entry(line.trim()).or_default().push(at);
+        }
+        Self { lines, places }
+    }
+
+    /// As [`find`], looking only where the rarest of the wanted lines is.
+    pub(crate) fn find(&self, wanted: &[&str]) -> Option<Found> {
+        let places: Option<Vec<_>> =
+            wanted.iter().map(|line| self.places.get(line.trim())).collect();
+        let (offset, rarest) = places?.into_iter().enumerate().min_by_key(|(_, at)| at.len())?;
+        if rarest.len().saturating_mul(wanted.len()) > self.lines.len() {
+            return find(self.lines, wanted);
+        }
+        strictest(|tolerance| {
+            let is_match = |&start: &usize| {
+                self.lines.get(start..start + wanted.len()).is_some_and(|window| {
+                    zip(window, wanted).all(|(a, b)| tolerance.essence(a) == tolerance.essence(b))
+                })
+            };
+            rarest.iter().filter_map(|at| at.checked_sub(offset)).filter(is_match).collect()
+        })
+    }
 }
 
 /// Knuth-Morris-Pratt, because comparing every window is quadratic among repeated lines.
@@ -165,6 +205,7 @@ mod tests {
             let (lines, wanted): (Vec<_>, Vec<_>) = (spell(text, 8), spell(quote, 4));
             let windows: Vec<_> = (0..5).filter(|&at| lines[at..].starts_with(&wanted)).collect();
             assert_eq!(occurrences(lines.iter().copied(), &wanted), windows);
+            assert_eq!(Index::new(&lines).find(&wanted), find(&lines, &wanted));
         }
     }
 

@@ -7,8 +7,8 @@ use std::num::NonZeroUsize;
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cowrite_agent::{
-    CallSummary, Part, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
-    image_type, parse_arguments,
+    CallSummary, MAX_IMAGE_BYTES, Part, Prepared, Tool, ToolContext, ToolError, ToolKind,
+    ToolOutput, ToolSpec, image_type, parse_arguments,
 };
 use cowrite_secrets::redact;
 use cowrite_workspace::{FileError, FileProblem, LineEnds, Project};
@@ -20,8 +20,6 @@ use crate::describing::{file_call, spec};
 const DEFAULT_LINES: usize = 2_000;
 const MAX_BYTES: usize = 40_000;
 const MAX_LINE_BYTES: usize = 2_000;
-/// 5 MB in base64, the most that Anthropic's API takes.
-const MAX_IMAGE_BYTES: u64 = 3_750_000;
 
 pub(crate) struct ReadFile;
 

@@ -12,6 +12,7 @@ use cowrite_workspace::WorkspacePath;
 
 use self::changes::{Changed, Scope};
 use self::hunks::Hunks;
+use crate::describing::capped;
 use crate::graph::{Graphs, Touched, impact};
 
 /// With the impact, this leaves room to work in a 32k window.
@@ -144,10 +145,7 @@ async fn hunks_of(
     Ok(lines.fold("@@ -0,0 +1 @@\n".to_owned(), |diff, line| diff + "+" + line + "\n"))
 }
 
-fn listed(mut items: Vec<String>) -> String {
-    if items.len() > MAX_NAMED {
-        let more = items.split_off(MAX_NAMED).len();
-        items.push(format!("and {more} more"));
-    }
+fn listed(items: Vec<String>) -> String {
+    let items = capped(items, MAX_NAMED, |more| format!("and {more} more"));
     format!("- {}", items.join("\n- "))
 }

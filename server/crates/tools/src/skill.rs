@@ -18,7 +18,7 @@ use cowrite_workspace::{Project, is_secret};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::describing::spec;
+use crate::describing::{capped, spec};
 use crate::saved::{beginning, off_thread, show_notices};
 
 const MAX_BYTES: usize = 40_000;
@@ -191,11 +191,7 @@ async fn instructions(skill: Skill, desk: &Desk) -> String {
         let body = skill.body.replace("${CLAUDE_SKILL_DIR}", &place);
         let body = bounded(&body, &folder.join("SKILL.md"));
         let mut text = format!("Skill `{name}`, whose paths are relative to {place}:\n\n{body}");
-        let mut files = skill.files();
-        if files.len() > MAX_FILES {
-            let more = files.split_off(MAX_FILES).len();
-            files.push(format!("and {more} more"));
-        }
+        let files = capped(skill.files(), MAX_FILES, |more| format!("and {more} more"));
         if !files.is_empty() {
             text += &format!("\n\n[Its files, for `skill` with `file`: {}]", files.join(", "));
         }

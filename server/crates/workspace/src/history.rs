@@ -96,7 +96,7 @@ fn distance(from: &str, to: &str) -> usize {
     let (from, to) = (LineEnds::Lf.convert(from), LineEnds::Lf.convert(to));
     let from_lines: Vec<_> = from.split_inclusive('\n').collect();
     let to_lines: Vec<_> = to.split_inclusive('\n').collect();
-    let diff = TextDiff::from_slices(&from_lines, &to_lines);
+    let diff = TextDiff::configure().timeout(crate::DIFF_TIME).diff_slices(&from_lines, &to_lines);
     let changes = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
     changes
         .map(|change| {

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-/// After this the hunks get coarser, and stay correct.
-const DIFF_TIME: Duration = Duration::from_secs(1);
+/// A diff's cost can be quadratic. After this the hunks get coarser, and stay correct.
+pub const DIFF_TIME: Duration = Duration::from_secs(1);
 
 pub(crate) struct Lines<'a> {
     pub texts: Vec<&'a str>,

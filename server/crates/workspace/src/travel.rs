@@ -119,7 +119,8 @@ fn unified(label: &str, old: &Option<String>, new: &Option<String>) -> String {
         Some(_) => format!("{side}/{label}"),
         None => "/dev/null".to_owned(),
     };
-    let diff = TextDiff::from_lines(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""));
+    let [before, after] = [old, new].map(|text| text.as_deref().unwrap_or(""));
+    let diff = TextDiff::configure().timeout(crate::DIFF_TIME).diff_lines(before, after);
     format!("--- {}\n+++ {}\n{}", name("a", old), name("b", new), diff.unified_diff())
 }
 

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cowrite_agent::{PromptBlock, image_type};
+use cowrite_agent::{MAX_IMAGE_BYTES, PromptBlock, image_type};
 use cowrite_workspace::link::{Link, Lookup};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use url::Url;
@@ -15,7 +15,7 @@ use crate::failure::Failure;
 use crate::streams::progress;
 
 /// Of stdin, and of each file. No provider takes a larger image, and no window a longer text.
-const MAX_BYTES: u64 = 3_750_000;
+const MAX_BYTES: u64 = MAX_IMAGE_BYTES;
 const STDIN_HINT_AFTER: Duration = Duration::from_secs(3);
 const STDIN: &str = "stdin";
 

@@ -129,7 +129,7 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     const OPENING: usize = 8 << 10;
     /// Several times what the longest output takes, even at one event for each token.
-    const LONGEST_STREAM: usize = 512 << 20;
+    const LONGEST_STREAM: usize = 256 << 20;
 
     pub(crate) fn new(dialect: &dyn Dialect, on_delta: OnDelta<'a>) -> Self {
         let (framer, decoder, draft) = (dialect.framer(), dialect.decoder(), Draft::new(on_delta));
@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
         if !self.has_ended() {
             self.progress = self.progress.max(Some(self.decoder.event(event, &mut self.draft)?));
         }
-        Ok(())
+        if self.draft.is_too_large() { Err(Fault::TooLarge) } else { Ok(()) }
     }
 
     /// Call this once the reply has ended, or the body has.
@@ -189,6 +189,14 @@ fn parse_event(event: &[u8]) -> Result<Value, Fault> {
         Ok(value) if value["error"].is_null() && value["type"] != "error" => Ok(value),
         Ok(_) => Err(Fault::Reported(lossy(event))),
         Err(_) => Err(Fault::Unexpected(lossy(event))),
+    }
+}
+
+/// Adds to a string in place, since joining the two would copy it for every piece.
+fn extend_text(value: &mut Value, piece: &str) {
+    match value {
+        Value::String(text) => text.push_str(piece),
+        other => *other = piece.into(),
     }
 }
 

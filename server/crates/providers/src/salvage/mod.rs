@@ -19,6 +19,8 @@ use crate::{Part, ToolSpec};
 /// How a call with no tag starts, white space and quotes aside.
 const BARE_OPENINGS: [&str; 5] =
     ["{name:", "{arguments:", "{parameters:", "{function:", "{type:function"];
+/// Only so much of a reply can open a call, or white space would be read again with every piece.
+const OPENING_BYTES: usize = 1024;
 const FENCES: [&str; 4] = ["```json", "```tool_call", "```xml", "```"];
 /// Words with which a model introduces a call that it does not mean to make.
 const EXAMPLE_SIGNS: [&str; 16] = [
@@ -101,7 +103,10 @@ impl<'a> Watch<'a> {
     fn end_of_prose(&mut self) -> usize {
         while !self.is_holding {
             let rest = &self.text[self.line..];
+            // What has been let through of this line opens no call, and holds no line end.
+            let judged = self.released.saturating_sub(self.line);
             let opening = match (&self.quote_end, self.has_prose) {
+                _ if judged > 0 => Opening::No,
                 (Some(_), _) => Opening::No,
                 (None, true) => opens_with(rest, &formats::TAGS),
                 (None, false) => opens_a_reply_of_calls(rest),
@@ -110,7 +115,8 @@ impl<'a> Watch<'a> {
                 Opening::Yes => self.is_holding = true,
                 Opening::TooEarlyToTell => break,
                 Opening::No => {
-                    let Some((line, _)) = rest.split_once('\n') else { return self.text.len() };
+                    let Some(end) = rest[judged..].find('\n') else { return self.text.len() };
+                    let line = &rest[..judged + end];
                     self.line += line.len() + 1;
                     self.quote_end = quote_after(line.trim(), self.quote_end.take());
                     self.has_prose = true;
@@ -156,6 +162,13 @@ fn opens_with(text: &str, openings: &[&str]) -> Opening {
 }
 
 fn opens_a_reply_of_calls(text: &str) -> Opening {
+    match opens_calls(&text[..text.floor_char_boundary(OPENING_BYTES)]) {
+        Opening::TooEarlyToTell if text.len() > OPENING_BYTES => Opening::No,
+        opening => opening,
+    }
+}
+
+fn opens_calls(text: &str) -> Opening {
     let is_significant = |c: &char| !c.is_whitespace() && !matches!(c, '"' | '\'');
     let head: String = text.chars().filter(is_significant).take(40).collect();
     if FENCES.iter().any(|fence| fence.starts_with(&head)) {

@@ -10,11 +10,9 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use cowrite_agent::{PromptBlock, image_type};
+use cowrite_agent::{MAX_IMAGE_BYTES, PromptBlock, image_type};
 use url::Url;
 
-/// Encoded, this is the 5 MB that the strictest provider takes.
-const MAX_IMAGE_BYTES: usize = 3_750_000;
 const IMAGE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "gif", "webp"];
 const PUNCTUATION: [char; 9] = ['.', ',', ';', ':', '!', '?', ')', '"', '\''];
 
@@ -130,10 +128,13 @@ fn is_image(path: &Path) -> bool {
 fn image(path: &Path) -> Result<PromptBlock, String> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_IMAGE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(MAX_IMAGE_BYTES + 1).read_to_end(&mut bytes))
         .map_err(|error| error.to_string())?;
-    if bytes.len() > MAX_IMAGE_BYTES {
-        return Err("it is over 3.75 MB. Crop it or scale it down".into());
+    if bytes.len() as u64 > MAX_IMAGE_BYTES {
+        return Err(format!(
+            "it is over {} MB. Crop it or scale it down",
+            MAX_IMAGE_BYTES as f64 / 1e6
+        ));
     }
     let media_type =
         image_type(&bytes).ok_or("it is not a PNG, JPEG, GIF or WebP image. Convert it to one")?;

@@ -3,6 +3,9 @@
 //! Each part of a patch sees what the parts before it did, so a file may come up several times and
 //! still make one [`FileChange`].
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use cowrite_agent::{ToolContext, ToolError};
 use cowrite_workspace::{Change, FileChange, FileStyle, LiveText, WorkspacePath};
 
@@ -12,6 +15,8 @@ use super::place;
 pub(super) struct Draft<'a> {
     context: &'a ToolContext,
     files: Vec<File>,
+    /// Where each resolved path is in `files`.
+    indices: HashMap<PathBuf, usize>,
 }
 
 struct File {
@@ -25,7 +30,7 @@ struct File {
 
 impl<'a> Draft<'a> {
     pub(super) fn new(context: &'a ToolContext) -> Self {
-        Self { context, files: Vec::new() }
+        Self { context, files: Vec::new(), indices: HashMap::new() }
     }
 
     /// Returns a sentence on what the part does.
@@ -147,12 +152,13 @@ impl<'a> Draft<'a> {
 
     async fn open(&mut self, name: &str) -> Result<&mut File, ToolError> {
         let path = self.context.workspace().project().resolve(name)?;
-        let known = self.files.iter().position(|file| file.path.resolved() == path.resolved());
+        let known = self.indices.get(path.resolved()).copied();
         let index = known.unwrap_or(self.files.len());
         if known.is_none() {
             let path = self.context.writable(name).await?;
             let live = self.context.workspace().read_if_exists(&path).await?;
             let text = live.as_ref().map(|live| live.text.clone());
+            self.indices.insert(path.resolved().into(), index);
             self.files.push(File { path, live, text, style: None });
         }
         Ok(&mut self.files[index])

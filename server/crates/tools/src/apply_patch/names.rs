@@ -24,8 +24,10 @@ pub(super) fn pair(text: &str) -> Option<(String, String)> {
         return Some((old, whole(rest)));
     }
     let split = |at: usize| (text[..at].to_owned(), whole(&text[at..]));
-    let mut splits = text.match_indices(' ').map(|(at, _)| split(at));
-    let same = splits.find(|(old, new)| old == new || old.get(1..) == new.get(1..));
+    // Two names that differ only in their prefix meet in the middle.
+    let middle = Some(text.len() / 2).filter(|&at| text.as_bytes().get(at) == Some(&b' '));
+    let halves = middle.map(split).map(|(old, new)| (old.trim_end().to_owned(), new));
+    let same = halves.filter(|(old, new)| old.chars().skip(1).eq(new.chars().skip(1)));
     same.or_else(|| [" \"", " b/", " "].iter().find_map(|start| text.find(start)).map(split))
 }
 

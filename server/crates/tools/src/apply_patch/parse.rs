@@ -49,6 +49,10 @@ pub(super) struct Hunk {
 }
 
 impl Hunk {
+    pub(super) fn claims_the_end(&self) -> bool {
+        self.is_at_end || self.old_lacks_newline || self.new_lacks_newline
+    }
+
     pub(super) fn only_adds(&self) -> bool {
         self.lines.iter().all(|(kind, _)| *kind == Kind::Added)
     }

@@ -7,7 +7,7 @@ use cowrite_workspace::LineEnds;
 
 use super::parse::{Hunk, Kind};
 use crate::indent;
-use crate::locate::{self, Found, Tolerance};
+use crate::locate::{self, Found, Index, Tolerance};
 
 /// How far off a line number may be and still choose between equal matches.
 const MAX_DRIFT: usize = 25;
@@ -35,11 +35,12 @@ struct Fate {
 pub(super) fn apply(text: &str, hunks: &[Hunk]) -> Result<String, Misfit> {
     let view = LineEnds::Lf.convert(text);
     let lines: Vec<&str> = view.lines().collect();
+    let index = Index::new(&lines);
     let mut fates = vec![Fate::default(); lines.len() + 1];
     let mut has_final_newline = view.is_empty() || view.ends_with('\n');
     let mut previous = Previous::default();
     for (number, hunk) in (1..).zip(hunks) {
-        let (body, start, tolerance) = place(&lines, hunk, number, &previous)?;
+        let (body, start, tolerance) = place(&index, hunk, number, &previous)?;
         let (old, new) = (side(body, Kind::Added), side(body, Kind::Removed));
         let new: Vec<String> = match tolerance {
             // An empty file has no line ends to follow, so the patch's own count.
@@ -79,29 +80,36 @@ fn side(body: &Body, without: Kind) -> Vec<&str> {
 
 /// The part of the hunk that was found, and where.
 fn place<'a>(
-    lines: &[&str],
+    index: &Index<'_>,
     hunk: &'a Hunk,
     number: usize,
     previous: &Previous,
 ) -> Result<(&'a Body, usize, Tolerance), Misfit> {
-    let old = side(&hunk.lines, Kind::Added);
+    let (lines, old) = (index.lines, side(&hunk.lines, Kind::Added));
+    let said = hunk.start.map(|said| said.saturating_add_signed(previous.drift));
     if old.is_empty() {
-        let said = hunk.start.map(|said| said.saturating_add_signed(previous.drift));
         let start = if lines.is_empty() || hunk.is_at_end { Some(lines.len()) } else { said };
         let start = start.filter(|&at| at <= lines.len()).ok_or(Misfit::Unanchored(number))?;
         return Ok((&hunk.lines, start, Tolerance::Exact));
+    }
+    // A search would choose this place too, but among common lines it reads the whole file.
+    if let Some(said) = said
+        && !hunk.claims_the_end()
+        && lines.get(said..).is_some_and(|rest| rest.starts_with(&old))
+    {
+        return Ok((&hunk.lines, said, Tolerance::Exact));
     }
     // Models take the end of a file for one more, blank line.
     let is_padding =
         |(kind, text): &&(Kind, String)| *kind == Kind::Context && text.trim().is_empty();
     let padding = hunk.lines.iter().rev().take_while(is_padding).count();
     let unpadded = || {
-        let mut found = locate::find(lines, &old[..old.len() - padding])?;
+        let mut found = index.find(&old[..old.len() - padding])?;
         found.starts.retain(|start| start + old.len() > lines.len());
         (!found.starts.is_empty()).then_some((found, padding))
     };
     let Some((Found { tolerance, starts }, padding)) =
-        locate::find(lines, &old).map(|found| (found, 0)).or_else(unpadded)
+        index.find(&old).map(|found| (found, 0)).or_else(unpadded)
     else {
         return Err(Misfit::Missing(number, locate::nearest(lines, &old)));
     };
@@ -121,8 +129,8 @@ fn choose(
     let only = |starts: &[usize]| starts.first().copied().filter(|_| starts.len() == 1);
     let from = |line: usize| &starts[starts.partition_point(|&start| start < line)..];
     let at_end = || {
-        let says_so = hunk.is_at_end || hunk.old_lacks_newline || hunk.new_lacks_newline;
-        starts.last().copied().filter(|start| says_so && start + length == lines.len())
+        let ends_file = |start: &usize| start + length == lines.len();
+        starts.last().copied().filter(|start| hunk.claims_the_end() && ends_file(start))
     };
     let by_number = || {
         let said = hunk.start?.saturating_add_signed(previous.drift);

@@ -7,6 +7,8 @@ use cowrite_agent::Desk;
 use cowrite_workspace::WorkspacePath;
 use cowrite_workspace::link::{CheckState, CheckedFile};
 
+use crate::describing::capped;
+
 const MAX_MESSAGE_BYTES: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,10 +76,7 @@ pub(super) fn state(files: &[CheckedFile], path: &WorkspacePath) -> CheckState {
     file.map_or(CheckState::Unknown, |file| file.state)
 }
 
-pub(super) fn bounded(mut lines: Vec<String>, limit: usize) -> String {
-    if lines.len() > limit {
-        let more = lines.split_off(limit).len();
-        lines.push(format!("[{more} more. Call diagnostics with a path to narrow the list.]"));
-    }
-    lines.join("\n")
+pub(super) fn bounded(lines: Vec<String>, limit: usize) -> String {
+    let rest = |more| format!("[{more} more. Call diagnostics with a path to narrow the list.]");
+    capped(lines, limit, rest).join("\n")
 }

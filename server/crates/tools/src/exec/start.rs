@@ -13,7 +13,7 @@ use cowrite_workspace::{Workspace, WorkspacePath};
 
 use super::jobs::{Jobs, Listed};
 use super::report::Report;
-use crate::describing::folder_or_cwd;
+use crate::describing::{folder_or_cwd, named};
 
 const MAX_NAMED: usize = 20;
 
@@ -182,10 +182,7 @@ impl Started {
         if self.unsaved.is_empty() {
             return report;
         }
-        let mut list = self.unsaved.iter().take(MAX_NAMED).cloned().collect::<Vec<_>>().join(", ");
-        if self.unsaved.len() > MAX_NAMED {
-            list += &format!(" and {} more", self.unsaved.len() - MAX_NAMED);
-        }
+        let list = named(self.unsaved.iter().cloned(), MAX_NAMED);
         report.note(format!(
             "These files have unsaved edits, and the command did not see them: {list}."
         ))

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use cowrite_agent::{Site, Warning};
 use cowrite_graph::{Definition, Graph, Kind, Location, Options, Use};
-use cowrite_workspace::{Change, LineEnds};
+use cowrite_workspace::{Change, DIFF_TIME, LineEnds};
 use similar::{DiffOp, TextDiff};
 
 use super::Graphs;
 use super::graphs::Indexed;
+use crate::describing::capped;
 
 const MAX_DEFINITIONS: usize = 10;
 const MAX_PLACES: usize = 15;
@@ -128,7 +129,8 @@ fn interface(definition: &Definition) -> String {
 
 /// The new number of each old line that the change leaves as it is.
 fn kept_lines(revision: &Revision) -> HashMap<u32, u32> {
-    let diff = TextDiff::from_lines(&revision.before, &revision.after);
+    let diff =
+        TextDiff::configure().timeout(DIFF_TIME).diff_lines(&revision.before, &revision.after);
     let kept = diff.ops().iter().filter_map(|operation| match *operation {
         DiffOp::Equal { old_index, new_index, len } => {
             Some((old_index..old_index + len).zip(new_index..))
@@ -153,7 +155,11 @@ fn left_behind(
         Some(location)
     };
     revisions.iter().for_each(|revision| indexed.overlay(&revision.path, &revision.before));
-    let mut all: Vec<_> = affected.iter().filter_map(|one| uses(&indexed.graph, one)).collect();
+    let fates: HashMap<_, _> = affected.iter().map(|one| (&one.location, one.fate)).collect();
+    let definitions = revisions.iter().flat_map(|one| indexed.graph.definitions(&one.path));
+    let mut all: Vec<_> = definitions
+        .filter_map(|one| Some(uses(&indexed.graph, *fates.get(&one.location)?, one)))
+        .collect();
     revisions.iter().for_each(|revision| indexed.overlay(&revision.path, &revision.after));
 
     for uses in &mut all {
@@ -168,7 +174,7 @@ fn left_behind(
         }
     }
     let report = indexed.report(None);
-    let mut lines: Vec<_> = (all.iter())
+    let lines: Vec<_> = (all.iter())
         .filter_map(|uses| {
             let lists = [
                 ("Not updated", &uses.resolved),
@@ -186,26 +192,22 @@ fn left_behind(
             (!lists.is_empty()).then(|| format!("{} {what}.{lists}", uses.name))
         })
         .collect();
-    if lines.len() > MAX_DEFINITIONS {
-        let rest = lines.split_off(MAX_DEFINITIONS).len();
-        lines.push(format!("[{rest} more definitions also leave uses behind.]"));
-    }
-    lines
+    capped(lines, MAX_DEFINITIONS, |more| {
+        format!("[{more} more definitions also leave uses behind.]")
+    })
 }
 
-fn uses(graph: &Graph, Affected { location, fate }: &Affected) -> Option<Uses> {
-    let definition =
-        graph.definitions(&location.path).into_iter().find(|one| one.location == *location)?;
+fn uses(graph: &Graph, fate: Fate, definition: Definition) -> Uses {
     let mut references = graph.uses(&definition);
     let mut overrides = Vec::new();
-    if *fate == Fate::Altered && definition.kind == Kind::Method {
+    if fate == Fate::Altered && definition.kind == Kind::Method {
         overrides.extend(graph.implementations(definition.id).into_iter().map(|one| one.location));
     }
     // Constructions of a class are still found when its constructor goes.
-    let fate = if definition.kind == Kind::Constructor { Fate::Altered } else { *fate };
+    let fate = if definition.kind == Kind::Constructor { Fate::Altered } else { fate };
     if fate == Fate::Altered {
         references.resolved.retain(|at| graph.use_at(at) != Use::Import);
     }
     let (resolved, possible) = (references.resolved, references.possible);
-    Some(Uses { name: definition.qualified_name, fate, resolved, possible, overrides })
+    Uses { name: definition.qualified_name, fate, resolved, possible, overrides }
 }

@@ -8,6 +8,7 @@ use cowrite_agent::Site;
 use cowrite_graph::{Definition, Kind, Operation};
 
 use super::graphs::{Graphs, Indexed};
+use crate::describing::capped;
 
 const MAX_BYTES: usize = 8_000;
 const MAX_LINES_EACH: usize = 12;
@@ -94,10 +95,7 @@ fn removed_but_used(indexed: &mut Indexed, file: &Touched) -> Vec<String> {
     lines
 }
 
-fn shortened(mut lines: Vec<String>) -> String {
-    if lines.len() > MAX_LINES_EACH {
-        let more = lines.split_off(MAX_LINES_EACH).len();
-        lines.push(format!("[{more} more lines. Ask graph_query.]"));
-    }
-    lines.join("\n")
+fn shortened(lines: Vec<String>) -> String {
+    capped(lines, MAX_LINES_EACH, |more| format!("[{more} more lines. Ask graph_query.]"))
+        .join("\n")
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::worktree::{Worktree, entry};
 use crate::applying::prepare_files;
-use crate::describing::spec;
+use crate::describing::{named, spec};
 
 const MAX_NAMED_FILES: usize = 30;
 
@@ -45,7 +45,7 @@ pub(super) async fn conclude(
         }
     }
     if !files.is_empty() {
-        let names = names(files.iter().map(|file| file.path.to_string()).collect());
+        let names = named(files.iter().map(|file| file.path.to_string()), MAX_NAMED_FILES);
         let merge = Merge { label: label.into(), change: Change { files } };
         let merged = desk.call_unlisted(Arc::new(merge)).await;
         merged.map_err(|error| keep(error).after(&format!("{}\n\n", lines[0])))?;
@@ -54,17 +54,12 @@ pub(super) async fn conclude(
     if left_out.is_empty() {
         worktree.remove().await;
     } else {
-        let text = format!("Not merged, as links or not text: {}. {kept}", names(left_out));
+        let names = named(left_out, MAX_NAMED_FILES);
+        let text = format!("Not merged, as links or not text: {names}. {kept}");
         desk.notice(&text);
         lines.push(text);
     }
     Ok(lines.join("\n"))
-}
-
-fn names(all: Vec<String>) -> String {
-    let (named, rest) = all.split_at(all.len().min(MAX_NAMED_FILES));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    format!("{}{more}", named.join(", "))
 }
 
 /// None for what a change cannot carry.

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
 /// Keeps a peer that never ends its line from taking all memory.
-const MAX_LINE_BYTES: u64 = 512 << 20;
+const MAX_LINE_BYTES: u64 = 128 << 20;
 
 pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 

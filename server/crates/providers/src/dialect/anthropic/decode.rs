@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::Finish;
-use crate::dialect::{Decoder, Progress, parse_event, text};
-use crate::draft::{Draft, Slot};
+use crate::dialect::{Decoder, Progress, extend_text, parse_event, text};
+use crate::draft::{Draft, Slot, weight};
 use crate::fault::Fault;
 
 #[derive(Default)]
@@ -54,6 +54,7 @@ fn open(block: &Value, draft: &mut Draft<'_>) -> Option<Slot> {
         "thinking" => draft.open_reasoning(),
         "redacted_thinking" => {
             let slot = draft.open_reasoning();
+            draft.bytes += weight(&block["data"]);
             draft.opaque(slot)["redacted"] = block["data"].clone();
             slot
         }
@@ -76,8 +77,8 @@ fn extend(slot: Slot, content: &Value, draft: &mut Draft<'_>) {
     }
     let piece = text(&content["signature"]);
     if !piece.is_empty() {
-        let signature = &mut draft.opaque(slot)["signature"];
-        *signature = [text(signature), piece].concat().into();
+        draft.bytes += piece.len();
+        extend_text(&mut draft.opaque(slot)["signature"], piece);
     }
 }
 

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::Value;
 
-use crate::dialect::{Decoder, Progress, parse_event, text};
+use crate::dialect::{Decoder, Progress, extend_text, parse_event, text};
 use crate::draft::{Draft, Slot};
 use crate::fault::Fault;
 use crate::{Finish, Usage};
@@ -68,14 +68,19 @@ impl ConverseDecoder {
 fn extend_reasoning(slot: Slot, delta: &Value, draft: &mut Draft<'_>) {
     draft.append(slot, text(&delta["text"]));
     if let Some(piece) = delta["signature"].as_str().filter(|piece| !piece.is_empty()) {
-        let signature = &mut draft.opaque(slot)["signature"];
-        *signature = [text(signature), piece].concat().into();
+        draft.bytes += piece.len();
+        extend_text(&mut draft.opaque(slot)["signature"], piece);
     }
     if let Some(piece) = delta["redactedContent"].as_str() {
-        // Each piece is padded on its own, so they are joined as bytes.
+        draft.bytes += piece.len();
+        // Each piece is padded on its own, so it is joined as bytes to the last group of four.
         let content = &mut draft.opaque(slot)["redacted"];
-        let pieces = [text(content), piece].map(|piece| BASE64.decode(piece).unwrap_or_default());
-        *content = BASE64.encode(pieces.concat()).into();
+        let last = match content {
+            Value::String(text) => text.split_off(text.len().saturating_sub(4)),
+            _ => String::new(),
+        };
+        let pieces = [last.as_str(), piece].map(|piece| BASE64.decode(piece).unwrap_or_default());
+        extend_text(content, &BASE64.encode(pieces.concat()));
     }
 }
 

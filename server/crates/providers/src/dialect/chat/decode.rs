@@ -5,8 +5,8 @@
 
 use serde_json::Value;
 
-use crate::dialect::{Decoder, Progress, lossy, parse_event, text};
-use crate::draft::{Draft, Slot};
+use crate::dialect::{Decoder, Progress, extend_text, lossy, parse_event, text};
+use crate::draft::{Draft, Slot, weight};
 use crate::fault::Fault;
 use crate::history::arguments_object;
 use crate::{Finish, Usage};
@@ -68,10 +68,13 @@ impl ChatDecoder {
         }
         for detail in delta["reasoning_details"].as_array().into_iter().flatten() {
             let slot = self.reasoning_slot(draft);
-            match &mut draft.opaque(slot)["details"] {
+            draft.bytes += match &mut draft.opaque(slot)["details"] {
                 Value::Array(details) => push_detail(details, detail),
-                none => *none = vec![detail.clone()].into(),
-            }
+                none => {
+                    *none = vec![detail.clone()].into();
+                    weight(detail)
+                }
+            };
         }
     }
 
@@ -123,27 +126,31 @@ impl ChatDecoder {
         draft.append(slot, &arguments);
         // Gemini's compatible endpoint signs a call here.
         if fragment["extra_content"].is_object() {
+            draft.bytes += weight(&fragment["extra_content"]);
             *draft.opaque(slot) = fragment["extra_content"].clone();
         }
     }
 }
 
-/// The pieces of one detail are joined, since its signature covers the whole text.
-fn push_detail(details: &mut Vec<Value>, piece: &Value) {
+/// The pieces of one detail are joined, since its signature covers the whole text. Gives the bytes
+/// that this adds.
+fn push_detail(details: &mut Vec<Value>, piece: &Value) -> usize {
     let field = match text(&piece["type"]) {
-        "reasoning.text" => "text",
-        "reasoning.summary" => "summary",
-        _ => return details.push(piece.clone()),
+        "reasoning.text" => Some("text"),
+        "reasoning.summary" => Some("summary"),
+        _ => None,
     };
     let continues =
         |last: &&mut Value| last["type"] == piece["type"] && last["index"] == piece["index"];
-    let Some(last) = details.last_mut().filter(continues) else {
-        return details.push(piece.clone());
+    let Some((field, last)) = field.zip(details.last_mut().filter(continues)) else {
+        details.push(piece.clone());
+        return weight(piece);
     };
-    last[field] = [text(&last[field]), text(&piece[field])].concat().into();
+    extend_text(&mut last[field], text(&piece[field]));
     if !text(&piece["signature"]).is_empty() {
         last["signature"] = piece["signature"].clone();
     }
+    text(&piece[field]).len() + text(&piece["signature"]).len()
 }
 
 fn usage(usage: &Value) -> Option<Usage> {

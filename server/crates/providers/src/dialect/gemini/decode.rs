@@ -58,11 +58,13 @@ impl GeminiDecoder {
             slot
         } else {
             let slot = draft.open_reasoning();
+            draft.bytes += said.len();
             draft.opaque(slot)["blank"] = said.into();
             slot
         };
         self.run = None;
         if !signature.is_empty() {
+            draft.bytes += signature.len();
             draft.opaque(slot)["signature"] = signature.into();
         }
     }

@@ -7,7 +7,7 @@
 use serde_json::{Map, Value};
 
 use crate::dialect::{Decoder, Progress, lossy, parse_event, text};
-use crate::draft::{Draft, Slot};
+use crate::draft::{Draft, Slot, weight};
 use crate::fault::Fault;
 use crate::{Finish, Usage};
 
@@ -116,6 +116,7 @@ impl ResponsesDecoder {
             Kind::Reasoning => draft.open_reasoning(),
             Kind::Call => draft.open_call(&label.call_id, ""),
         };
+        draft.bytes += label.id.len();
         self.items.push(Item { kind, label, slot, streamed: String::new(), is_done: false });
         self.items.len() - 1
     }
@@ -146,6 +147,7 @@ impl ResponsesDecoder {
             let is_named = |item: &&mut Item| label.shares_id(&item.label);
             if let Some(item) = found.map(|position| &mut self.items[position]).filter(is_named) {
                 item.streamed.push_str(piece);
+                draft.bytes += piece.len();
             }
             return;
         }
@@ -168,6 +170,7 @@ impl ResponsesDecoder {
     fn close(&mut self, position: usize, whole: &Value, draft: &mut Draft<'_>) {
         let item = &mut self.items[position];
         item.is_done = true;
+        draft.bytes += weight(whole).saturating_sub(item.streamed.len());
         let parts = |field: &str| whole[field].as_array().into_iter().flatten();
         let texts: Vec<&str> = (parts("summary").chain(parts("content")))
             .map(|part| text(part.get("text").unwrap_or(&part["refusal"])))
