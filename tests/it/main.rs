@@ -44,6 +44,8 @@ mod instructions;
 mod isolation;
 mod jetbrains;
 mod journal;
+#[cfg(target_os = "linux")]
+mod kills;
 mod languages;
 mod limits;
 mod link;

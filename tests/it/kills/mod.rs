@@ -1,0 +1,6 @@
+//! What a SIGKILL may and may not cost: a seeded run of kills, and patches cut at a chosen file.
+
+mod aftermath;
+mod patches;
+mod random;
+mod strike;
