@@ -272,23 +272,24 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
             false => resolver.uses_of(home.language.family, name),
         };
         for &(file, id, ref verdict) in uses.iter().flat_map(|part| part.iter()) {
-            let facts = &index[file].facts;
-            let reference = &facts[id];
+            // Most are another symbol's, and their facts are seldom in the processor's cache.
+            let facts = || &index[file].facts;
             let list = match verdict {
                 Verdict::Resolved(symbols) if is_meant(symbols) => {
-                    pending.extend(facts.new_names_of(id).filter(|&name| seen.insert(name)));
+                    pending.extend(facts().new_names_of(id).filter(|&name| seen.insert(name)));
                     &mut found.resolved
                 }
                 Verdict::Ambiguous(symbols) if is_meant(symbols) => &mut found.possible,
                 Verdict::Unresolved
-                    if name == def.name && !is_local && reference.spaces.has(def.spaces) =>
+                    if name == def.name && !is_local && facts()[id].spaces.has(def.spaces) =>
                 {
                     &mut found.possible
                 }
                 _ => continue,
             };
-            if !reference.span.is_empty() && (file, reference.span) != (symbol.file, def.span) {
-                list.push(locate(index, file, reference.span));
+            let span = facts()[id].span;
+            if !span.is_empty() && (file, span) != (symbol.file, def.span) {
+                list.push(locate(index, file, span));
             }
         }
     }

@@ -28,23 +28,24 @@ impl Graph {
         };
         let (file, scope) = (definition.id.file, self.index[definition.id].scope);
         let facts = &self.index[file].facts;
-        let constructors: Vec<_> = (0..facts.defs.len() as u32)
+        let others: Vec<_> = (0..facts.defs.len() as u32)
             .map(DefId)
             .filter(|&def| {
-                facts[def].kind == Kind::Constructor
+                def != definition.id.def
+                    && facts[def].kind == Kind::Constructor
                     && facts[def].scope == scope
                     && facts.is_listed(def)
             })
             .collect();
         // Some languages tell which constructor each construction calls, on a token beside it.
         let line = |at: &Location| (at.path.clone(), at.range.start.line);
-        let known =
-            constructors.iter().flat_map(|&def| self.references(SymbolId { file, def }).resolved);
+        let known = others.iter().flat_map(|&def| self.references(SymbolId { file, def }).resolved);
+        let known = known.chain(found.resolved.iter().cloned());
         let known: FxHashSet<_> = known.map(|at| line(&at)).collect();
         let mut constructions = self.references(class).resolved;
         let name = self.index[class].name;
         constructions.retain(|at| !known.contains(&line(at)) && self.is_call(at, name));
-        let list = if constructors.len() > 1 { &mut found.possible } else { &mut found.resolved };
+        let list = if others.is_empty() { &mut found.resolved } else { &mut found.possible };
         list.extend(constructions);
         list.sort_unstable();
         list.dedup();
