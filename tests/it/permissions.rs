@@ -27,7 +27,7 @@ fn asks(world: &World, session: &Session, call: Reply, answer: fn(Permission)) -
     asked
 }
 
-fn says(session: &Session, command: &str) -> String {
+pub(crate) fn says(session: &Session, command: &str) -> String {
     session.prompt(command);
     session.story().pop().unwrap_or_default()
 }

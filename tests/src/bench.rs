@@ -1,6 +1,7 @@
 //! What the benchmarks share: a client that checks nothing, since the fake editors' checks would be
 //! timed too, and the report of a median against its target.
 
+use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
@@ -56,6 +57,22 @@ impl BareClient {
         drop(self.stdin);
         self.agent.wait().map(drop)
     }
+}
+
+/// The milliseconds of CPU that a process spends while `work` runs. Linux only.
+///
+/// The scheduler counts in nanoseconds, where `stat` counts in hundredths of a second. An idle
+/// thread lives for ten seconds, which is longer than any work here.
+pub fn cpu(pid: u32, work: impl FnOnce() -> io::Result<()>) -> io::Result<f64> {
+    let so_far = || -> io::Result<f64> {
+        let threads = fs::read_dir(format!("/proc/{pid}/task"))?.flatten();
+        let counts =
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+        Ok(counts.filter_map(|line| line.split(' ').next()?.parse::<f64>().ok()).sum::<f64>() / 1e6)
+    };
+    let before = so_far()?;
+    work()?;
+    Ok(so_far()? - before)
 }
 
 /// Says whether the median meets the target.

@@ -6,6 +6,8 @@ pub mod authorisation;
 pub mod bench;
 mod cli;
 mod codex;
+#[cfg(target_os = "linux")]
+pub mod disk;
 pub mod editors;
 pub mod fuzz;
 pub mod lsp;

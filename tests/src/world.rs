@@ -22,6 +22,7 @@ pub struct World {
     pub model: ModelServer,
     root: PathBuf,
     variables: BTreeMap<String, OsString>,
+    wrapper: Vec<OsString>,
     _folder: TempDir,
 }
 
@@ -34,7 +35,8 @@ impl World {
         let root = root.canonicalize().expect("the temporary folder exists");
 
         let model = ModelServer::start();
-        let world = World { model, root, variables: BTreeMap::new(), _folder: folder };
+        let (variables, wrapper) = Default::default();
+        let world = World { model, root, variables, wrapper, _folder: folder };
         for folder in [world.project(), world.home(), world.cowrite_home()] {
             fs::create_dir(folder).expect("the temporary folder is writable");
         }
@@ -54,6 +56,11 @@ impl World {
     pub fn with_env(mut self, name: &str, value: impl Into<OsString>) -> World {
         self.variables.insert(name.to_owned(), value.into());
         self
+    }
+
+    /// From now on, starts the binary as the last argument of this command.
+    pub(crate) fn wrap_in(&mut self, words: Vec<OsString>) {
+        self.wrapper = words;
     }
 
     /// Makes the user's settings `toml` plus the model server's providers. Unless `toml` speaks of
@@ -136,7 +143,12 @@ impl World {
 
     /// The binary under test, as a [`World::command`].
     pub fn cowrite(&self) -> Command {
-        self.command(binary())
+        let Some((program, arguments)) = self.wrapper.split_first() else {
+            return self.command(binary());
+        };
+        let mut command = self.command(program);
+        command.args(arguments).arg(binary());
+        command
     }
 
     /// Starts `cowrite acp` in a fake editor, and completes that editor's handshake.

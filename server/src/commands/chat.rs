@@ -37,7 +37,7 @@ pub(crate) fn run(flags: &SessionFlags) -> anyhow::Result<()> {
         super::setup::run(super::setup::Arguments::default())?;
         settings = Settings::load(&dirs, Some(&root))?;
     }
-    let cwd = std::env::current_dir()?;
+    let cwd = super::current_dir()?;
     let exit = super::serve(async {
         let agent = wiring::agent(dirs.clone(), Vec::new(), None);
         let link = Arc::new(Link::new(wiring::link_folder(), None));

@@ -73,7 +73,7 @@ struct Target {
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let dirs = Dirs::discover()?;
-    let root = cowrite_workspace::project_root(&std::env::current_dir()?);
+    let root = cowrite_workspace::project_root(&super::current_dir()?);
     let settings = Settings::load(&dirs, Some(&root))?;
     cowrite_providers::Providers::conceal_keys(&settings);
     super::warn(&settings.warnings);

@@ -35,9 +35,17 @@ fn serve<T>(server: impl Future<Output = T>) -> std::io::Result<T> {
     Ok(outcome)
 }
 
+/// A shell can stay in a folder that has been deleted, and the system's error would not say so.
+fn current_dir() -> std::io::Result<PathBuf> {
+    std::env::current_dir().map_err(|error| {
+        let message = format!("Cannot work in the current folder: {error}. Go to one that exists.");
+        std::io::Error::new(error.kind(), message)
+    })
+}
+
 /// The project that holds the current folder.
 fn project_root() -> std::io::Result<PathBuf> {
-    Ok(cowrite_workspace::project_root(&std::env::current_dir()?.canonicalize()?))
+    Ok(cowrite_workspace::project_root(&current_dir()?.canonicalize()?))
 }
 
 /// Anything but a yes is a no, and so is the end of the input.

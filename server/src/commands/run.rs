@@ -76,7 +76,7 @@ pub(super) fn setup(
         agent: wiring::agent(dirs.clone(), Vec::new(), None),
         dirs,
         link: Arc::new(Link::new(wiring::link_folder(), None)),
-        cwd: std::env::current_dir()?.canonicalize()?,
+        cwd: super::current_dir()?.canonicalize()?,
         opening,
         choices,
         limits: LimitSettings {

@@ -1,6 +1,5 @@
 //! `cowrite sessions`
 
-use std::fs::File;
 use std::io::{ErrorKind, IsTerminal, Write, stdout};
 use std::path::{Path, PathBuf};
 
@@ -171,7 +170,7 @@ impl Listing {
 
 fn save(path: &Path, markdown: &str) -> anyhow::Result<()> {
     let name = path.display();
-    match File::create_new(path).and_then(|mut file| file.write_all(markdown.as_bytes())) {
+    match cowrite_config::create_file(path, markdown) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             Err(Usage(format!("{name} exists, and was left alone. Name another file.")).into())
         }

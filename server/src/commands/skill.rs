@@ -79,7 +79,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let (dirs, root) = (Dirs::discover()?, super::project_root()?);
     let settings = Settings::load(&dirs, Some(&root))?;
     let catalogue =
-        Catalogue::load(&dirs, &settings, &std::env::current_dir()?.canonicalize()?, &root);
+        Catalogue::load(&dirs, &settings, &super::current_dir()?.canonicalize()?, &root);
     let home = |place: &Place| {
         (if place.project { root.join(".cowrite") } else { dirs.config() }).join("skills")
     };

@@ -25,7 +25,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let dirs = Dirs::discover()?;
-    let folder = arguments.folder.clone().unwrap_or_else(|| ".".into());
+    let folder = arguments.folder.clone().map_or_else(super::current_dir, Ok)?;
     let folder =
         folder.canonicalize().with_context(|| format!("Cannot open {}", folder.display()))?;
     anyhow::ensure!(folder.is_dir(), "{} is a file. Name the project's folder.", folder.display());

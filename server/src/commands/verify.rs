@@ -25,6 +25,6 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(Arguments { check, path, json }: &Arguments) -> anyhow::Result<()> {
     let words: Vec<_> = check.iter().chain(path).cloned().collect();
-    let cwd = std::env::current_dir()?.canonicalize()?;
+    let cwd = super::current_dir()?.canonicalize()?;
     Ok(super::serve(verify(&Dirs::discover()?, &cwd, &words, *json))??)
 }

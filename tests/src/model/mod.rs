@@ -138,6 +138,11 @@ impl ModelServer {
         self.shared.lock().requests.clone()
     }
 
+    /// As [`Self::requests`], and forgets them, so that a long run does not fill memory.
+    pub fn take_requests(&self) -> Vec<Request> {
+        std::mem::take(&mut self.shared.lock().requests)
+    }
+
     #[track_caller]
     pub fn last_request(&self) -> Request {
         self.requests().pop().expect("the model server got no request")

@@ -16,6 +16,7 @@ use cowrite_protocol::acp::PermissionMeta;
 use cowrite_workspace::EditorFiles;
 use cowrite_workspace::link::Link;
 
+use crate::backlog::Backlog;
 use crate::clients::Client;
 use crate::files::{ClientFiles, extension};
 use crate::updates::{self, Drawing};
@@ -30,6 +31,7 @@ pub(crate) struct SessionHost {
     session: SessionId,
     pub(crate) client: Client,
     link: Arc<Link>,
+    backlog: Backlog,
     drawing: Mutex<Drawing>,
 }
 
@@ -39,12 +41,14 @@ impl SessionHost {
         session: SessionId,
         client: Client,
         link: Arc<Link>,
+        backlog: Backlog,
     ) -> Arc<Self> {
         Arc::new(Self {
             connection,
             session,
             client,
             link,
+            backlog,
             drawing: Mutex::new(Drawing::new(client)),
         })
     }
@@ -73,6 +77,10 @@ impl Host for SessionHost {
 
     fn replay(&self, event: &Event) {
         self.draw(event).into_iter().for_each(|update| self.send(update));
+    }
+
+    async fn caught_up(&self) {
+        self.backlog.caught_up().await;
     }
 
     fn offer(&self, menu: &Menu) {

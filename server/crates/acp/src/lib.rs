@@ -1,5 +1,6 @@
 //! The agent as an Agent Client Protocol (v1) server. The SDK's types stop here.
 
+mod backlog;
 mod clients;
 mod diffs;
 mod elicit;
@@ -23,6 +24,7 @@ use agent_client_protocol::v1::schema::CancelNotification;
 use agent_client_protocol::{UntypedMessage, on_receive_notification, on_receive_request};
 use cowrite_agent::Agent;
 
+use crate::backlog::Backlog;
 pub use crate::outside::dial;
 use crate::server::Server;
 pub use crate::sign_in::LOGIN_FLAG;
@@ -36,8 +38,9 @@ pub async fn serve(
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> std::io::Result<()> {
-    let server = Arc::new(Server::new(agent, link_folder));
-    let (lines, drained) = transport::open(input, output)?;
+    let backlog = Backlog::default();
+    let server = Arc::new(Server::new(agent, link_folder, backlog.clone()));
+    let (lines, drained) = transport::open(input, output, backlog)?;
     let (requests, cancels, closing) = (server.clone(), server.clone(), server.clone());
     let served = agent_client_protocol::Agent
         .v1()

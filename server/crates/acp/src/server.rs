@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio_util::task::TaskTracker;
 
+use crate::backlog::Backlog;
 use crate::clients::Client;
 use crate::host::SessionHost;
 use crate::{Connection, mcp, menu, prompt, sign_in};
@@ -39,18 +40,20 @@ pub(crate) struct Server {
     client: OnceLock<Client>,
     link_folder: PathBuf,
     link: OnceLock<Arc<Link>>,
+    backlog: Backlog,
     sessions: Mutex<HashMap<SessionId, Arc<Session>>>,
     /// Requests that still owe an answer.
     answering: TaskTracker,
 }
 
 impl Server {
-    pub(crate) fn new(agent: Arc<Agent>, link_folder: PathBuf) -> Self {
+    pub(crate) fn new(agent: Arc<Agent>, link_folder: PathBuf, backlog: Backlog) -> Self {
         Self {
             agent,
             client: OnceLock::new(),
             link_folder,
             link: OnceLock::new(),
+            backlog,
             sessions: Mutex::default(),
             answering: TaskTracker::new(),
         }
@@ -129,7 +132,8 @@ impl Server {
 
     fn host(&self, id: SessionId, connection: Connection) -> Arc<SessionHost> {
         let client = self.client.get().copied().unwrap_or_default();
-        SessionHost::new(connection, id.to_string().into(), client, self.link("").clone())
+        let (link, backlog) = (self.link("").clone(), self.backlog.clone());
+        SessionHost::new(connection, id.to_string().into(), client, link, backlog)
     }
 
     /// The first call, which `initialize` makes, names the client for good.

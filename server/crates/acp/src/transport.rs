@@ -16,16 +16,32 @@ use serde_json::json;
 use tempfile::SpooledTempFile;
 use tokio::sync::{mpsc, oneshot};
 
+use crate::backlog::Backlog;
+
 const MAX_LINE_BYTES: usize = 64 << 20;
 /// A longer line waits in an unnamed temporary file until it is known to be within the limit.
 const HELD_BYTES: usize = 8 << 20;
 const PIECE_BYTES: u64 = 1 << 16;
 /// A client that has stopped reading must not keep the process alive.
 const DRAIN_WITHIN: Duration = Duration::from_secs(2);
+const UNREAD: &str = "the editor no longer reads: open the session again to see what it missed";
 
 enum Outgoing {
     Line(String),
     End(oneshot::Sender<()>),
+}
+
+#[derive(Clone)]
+struct Outbox {
+    outgoing: sync_mpsc::Sender<Outgoing>,
+    backlog: Backlog,
+}
+
+impl Outbox {
+    fn send(&self, line: String) -> io::Result<()> {
+        self.backlog.add(line.len());
+        self.outgoing.send(Outgoing::Line(line)).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
 }
 
 pub(crate) trait Writes: Sink<String, Error = io::Error> + Send + 'static {}
@@ -38,35 +54,51 @@ impl<T: Stream<Item = io::Result<String>> + Send + 'static> Reads for T {}
 pub(crate) fn open(
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
+    backlog: Backlog,
 ) -> io::Result<(Lines<impl Writes, impl Reads>, impl Future<Output = ()>)> {
     let (outgoing, queue) = sync_mpsc::channel();
     let (incoming, mut lines) = mpsc::channel(16);
-    let refusals = outgoing.clone();
-    thread::Builder::new().name("acp-out".into()).spawn(move || write_all(output, &queue))?;
+    let outbox = Outbox { outgoing: outgoing.clone(), backlog: backlog.clone() };
+    let refusals = outbox.clone();
+    thread::Builder::new().name("acp-out".into()).spawn(move || {
+        if let Err(error) = write_all(output, &queue, &backlog) {
+            tracing::warn!(%error, "{UNREAD}");
+        }
+        // A turn that waits goes on to its next line, whose failure ends the connection.
+        drop(queue);
+        backlog.remove(usize::MAX);
+    })?;
     thread::Builder::new()
         .name("acp-in".into())
         .spawn(move || read_all(input, &incoming, &refusals))?;
 
-    let sink = futures::sink::unfold(outgoing.clone(), async |outgoing, line| {
-        outgoing.send(Outgoing::Line(line)).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        Ok(outgoing)
-    });
+    let sink =
+        futures::sink::unfold(outbox, async |outbox, line| outbox.send(line).map(|()| outbox));
     let stream = futures::stream::poll_fn(move |cx| lines.poll_recv(cx).map(|line| line.map(Ok)));
     let drained = async move {
         let (done, written) = oneshot::channel();
-        if outgoing.send(Outgoing::End(done)).is_ok() {
-            let _ = tokio::time::timeout(DRAIN_WITHIN, written).await;
+        if outgoing.send(Outgoing::End(done)).is_ok()
+            && tokio::time::timeout(DRAIN_WITHIN, written).await.is_err()
+        {
+            tracing::warn!("{UNREAD}");
         }
     };
     Ok((Lines::new(sink, stream), drained))
 }
 
-fn write_all(output: impl Write, queue: &sync_mpsc::Receiver<Outgoing>) -> io::Result<()> {
+fn write_all(
+    output: impl Write,
+    queue: &sync_mpsc::Receiver<Outgoing>,
+    backlog: &Backlog,
+) -> io::Result<()> {
     let mut output = BufWriter::with_capacity(1 << 16, output);
     while let Ok(first) = queue.recv() {
         for item in std::iter::once(first).chain(queue.try_iter()) {
             match item {
-                Outgoing::Line(line) => writeln!(output, "{}", redact::json(&line))?,
+                Outgoing::Line(line) => {
+                    writeln!(output, "{}", redact::json(&line))?;
+                    backlog.remove(line.len());
+                }
                 // Dropping the sender is the signal.
                 Outgoing::End(_done) => return output.flush(),
             }
@@ -76,11 +108,7 @@ fn write_all(output: impl Write, queue: &sync_mpsc::Receiver<Outgoing>) -> io::R
     Ok(())
 }
 
-fn read_all(
-    input: impl Read,
-    lines: &mpsc::Sender<String>,
-    refusals: &sync_mpsc::Sender<Outgoing>,
-) {
+fn read_all(input: impl Read, lines: &mpsc::Sender<String>, refusals: &Outbox) {
     let mut input = BufReader::with_capacity(1 << 16, input);
     let mut is_in_line = false;
     while let Ok(Some(line)) = read_line(&mut input, MAX_LINE_BYTES, &mut is_in_line) {
@@ -90,7 +118,7 @@ fn read_all(
             Line::Refused(code, message) => {
                 let error = json!({ "code": code, "message": message });
                 let frame = json!({ "jsonrpc": "2.0", "id": null, "error": error });
-                refusals.send(Outgoing::Line(frame.to_string())).is_ok()
+                refusals.send(frame.to_string()).is_ok()
             }
         };
         if !delivered {

@@ -80,7 +80,6 @@ impl Agent {
         let project = open_project(folders)?;
         let settings = self.settings(&project)?;
         let log = self.store.create(id, project.cwd())?;
-        let earlier = Contents { entries: Vec::new(), damaged_lines: 0 };
         let (agent, scratch) = (self.clone(), self.store.scratch(id));
         Ok(Session::start(Start {
             agent,
@@ -89,7 +88,7 @@ impl Agent {
             host,
             log,
             scratch,
-            earlier,
+            earlier: Contents::default(),
             replay: false,
             lineage: None,
         }))

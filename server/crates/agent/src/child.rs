@@ -30,7 +30,7 @@ use crate::prompt::PromptBlock;
 use crate::run::Run;
 use crate::session::{Session, Start};
 use crate::store::{SessionId, Store};
-use crate::tool::{Cause, ToolError};
+use crate::tool::{Cause, ToolError, unless_cancelled};
 use crate::turn::Stop;
 
 /// Begins the id of a model that is another program.
@@ -89,7 +89,7 @@ impl Run {
             settings: Settings { proposal: None, ..(*parent.settings()).clone() },
             host: relay.clone(),
             scratch: store.scratch(id),
-            earlier: Contents { entries: Vec::new(), damaged_lines: 0 },
+            earlier: Contents::default(),
             replay: false,
             lineage: Some(Lineage { parent: parent.clone(), role, is_draft: draft.is_some() }),
         });
@@ -113,8 +113,7 @@ impl Run {
         );
         let asking =
             self.gate.ask(&Effect::Use, Question { why: Some(why), ..Question::default() });
-        let answer = self.cancelled.run_until_cancelled(asking).await;
-        answer.unwrap_or_else(|| Err(ToolError::new("Cancelled by the user.")))?;
+        unless_cancelled(&self.cancelled, asking).await?;
         family.approved().insert(program.into());
         Ok(())
     }

@@ -84,7 +84,8 @@ impl Desk {
 
     pub fn edited_this_turn(&self) -> Vec<PathBuf> {
         let trail = self.session.recorder.trail();
-        let of_turn = trail.journal.changed_paths().filter(|(turn, _)| *turn == trail.turn_number);
+        let of_turn =
+            trail.journal.changed_paths().take_while(|(turn, _)| *turn == trail.turn_number);
         let mut paths: Vec<_> = of_turn.map(|(_, path)| path.to_owned()).collect();
         paths.sort();
         paths.dedup();

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use cowrite_auth::AuthError;
-use cowrite_config::ConfigError;
+use cowrite_config::{ConfigError, remedy};
 use cowrite_providers::{ProviderError, ProviderErrorKind};
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,12 @@ pub enum AgentError {
     Outside(String),
     #[error("Cannot work in {}: {source}. Open a folder that exists.", path.display())]
     Folder { path: PathBuf, source: io::Error },
+    #[error(
+        "This session's folder, {}, is gone. Put it back and use `/retry`, or talk on without it \
+         with `/mode chat`.",
+        .0.display()
+    )]
+    FolderGone(PathBuf),
     #[error("There is no session {0}. Pick one from the history, or start a new one.")]
     UnknownSession(String),
     #[error("Session {0} is open in another Cowrite process. Close it there, or start a new one.")]
@@ -30,9 +36,9 @@ pub enum AgentError {
     #[error("This session has been closed. Open it again from the history.")]
     SessionClosed,
     #[error(
-        "Cannot store the session in {}: {source}. Free some space or fix the folder's \
-         permissions, then try again.",
-        path.display()
+        "Cannot store the session in {}: {source}. {}",
+        path.display(),
+        remedy(source).unwrap_or("Check that path, then try again.")
     )]
     Storage { path: PathBuf, source: io::Error },
     #[error("{} was written by a newer Cowrite (format {format}). Update to open it.", path.display())]

@@ -108,14 +108,11 @@ impl Gate {
             always: always.as_ref().map(Always::label),
             leeway,
         };
-        let always = match self.session.recorder.host.ask_permission(request).await {
+        let always = match self.session.ask_permission(request).await {
             Answer::Once => None,
             Answer::Always => always,
             Answer::Reject { reason } => return Err(rejection(reason)),
-            Answer::Dismissed => {
-                tokio::time::sleep(CANCEL_FOLLOWS_WITHIN).await;
-                return Err(rejection(None));
-            }
+            Answer::Dismissed => return Err(rejection(None)),
         };
         // The user may have narrowed the mode while the question was open.
         if let Verdict::Refuse(reason) = self.judge(effect) {
@@ -138,6 +135,17 @@ impl Gate {
     pub(crate) fn update(&self, status: CallStatus, content: Option<Vec<CallContent>>) {
         let event = Event::CallUpdated { id: self.call, status, content };
         self.session.recorder.record(&Entry::Event(event));
+    }
+}
+
+impl Shared {
+    /// A dismissed question leaves time for the cancel that may follow it.
+    pub(crate) async fn ask_permission(&self, request: PermissionRequest) -> Answer {
+        let answer = self.recorder.host.ask_permission(request).await;
+        if answer == Answer::Dismissed {
+            tokio::time::sleep(CANCEL_FOLLOWS_WITHIN).await;
+        }
+        answer
     }
 }
 

@@ -25,6 +25,8 @@ pub(crate) struct History {
     hidden: usize,
     /// The states before each condensation, for a rewind to return to.
     uncondensed: Vec<Uncondensed>,
+    /// Some of those have been let go, so a rewind must fold the log again.
+    pub(crate) is_trimmed: bool,
     /// The user's own words, each with its position.
     requests: Vec<(usize, String)>,
     /// The words of the latest prompt, which may be a command that the model never sees.
@@ -44,7 +46,27 @@ struct Uncondensed {
     hidden: usize,
 }
 
+impl Uncondensed {
+    fn position(&self) -> usize {
+        self.hidden + self.messages.len()
+    }
+}
+
 impl History {
+    pub(crate) fn of(entries: Vec<Entry>) -> Self {
+        let mut history = Self::default();
+        entries.into_iter().for_each(|entry| history.apply(entry));
+        history
+    }
+
+    /// Lets go of what only a return to before the latest prompt would need.
+    pub(crate) fn trim(&mut self) {
+        let start = self.requests.last().map_or(0, |(position, _)| *position);
+        let count = self.uncondensed.len();
+        self.uncondensed.retain(|earlier| earlier.position() > start);
+        self.is_trimmed |= self.uncondensed.len() < count;
+    }
+
     pub(crate) fn apply(&mut self, entry: Entry) {
         match entry {
             Entry::Message(message) => {
@@ -122,12 +144,11 @@ impl History {
 
     fn truncate(&mut self, keep: usize) {
         // A condensation may speak of messages that are to be forgotten, so it goes with them.
-        while let Some(earlier) =
-            self.uncondensed.pop_if(|earlier| keep < earlier.hidden + earlier.messages.len())
-        {
+        while let Some(earlier) = self.uncondensed.pop_if(|earlier| keep < earlier.position()) {
             (self.messages, self.hidden) = (earlier.messages, earlier.hidden);
         }
-        self.messages.truncate(keep.saturating_sub(self.hidden));
+        self.hidden = self.hidden.min(keep);
+        self.messages.truncate(keep - self.hidden);
         self.requests.retain(|(position, _)| *position < keep);
         (self.mode_told, self.measured) = (None, None);
     }

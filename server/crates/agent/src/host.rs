@@ -21,6 +21,9 @@ pub trait Host: Send + Sync {
     /// Draws a stored event of a session that is being loaded.
     fn replay(&self, event: &Event);
 
+    /// Waits while the user's side is far behind with what it has been shown. A cancel drops this.
+    async fn caught_up(&self) {}
+
     /// The model, mode or effort changed, or so did the list of models.
     fn offer(&self, menu: &Menu);
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use cowrite_config::Mode;
 use cowrite_providers::{Message, ToolSpec};
-use cowrite_workspace::Step;
+use cowrite_workspace::{Edit, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Condensation;
@@ -84,10 +84,13 @@ pub(crate) struct Log {
     unwritten: Vec<u8>,
 }
 
+#[derive(Default)]
 pub(crate) struct Contents {
     pub(crate) entries: Vec<Entry>,
     /// Whole lines that could not be read. They stay in the file.
     pub(crate) damaged_lines: usize,
+    /// Where each change of the journal starts in the file.
+    pub(crate) change_offsets: Vec<u64>,
 }
 
 /// Whether each call so far is still open, by its id.
@@ -117,8 +120,11 @@ impl Log {
         let file = private_file().create_new(true).open(&path).map_err(storage(&path))?;
         let mut log = Self::lock(path, file)?;
         let created = jiff::Timestamp::now();
-        log.append(&Header { format: FORMAT, cwd: cwd.into(), created, inherited })?;
-        Ok(log)
+        match log.append(&Header { format: FORMAT, cwd: cwd.into(), created, inherited }) {
+            Ok(()) => Ok(log),
+            // An empty file would pass for a damaged session.
+            Err(error) => log.delete().and(Err(error)),
+        }
     }
 
     /// Becomes the log's writer, without reading it.
@@ -155,8 +161,7 @@ impl Log {
     pub(crate) fn read(&self) -> Result<Contents, AgentError> {
         let mut reader = BufReader::with_capacity(1 << 16, &*self.file);
         let (_, mut length) = read_header(&mut reader, &self.path)?;
-        let mut contents = Contents { entries: Vec::new(), damaged_lines: 0 };
-        let mut calls = Calls::default();
+        let (mut contents, mut calls) = (Contents::default(), Calls::default());
         loop {
             let line = log_line::read(&mut reader).map_err(storage(&self.path))?;
             if !line.has_newline {
@@ -165,12 +170,36 @@ impl Log {
                 }
                 return Ok(contents);
             }
-            length += line.length;
             match serde_json::from_slice(&line.bytes) {
                 Ok(entry) if !calls.admit(&entry) => {}
-                Ok(entry) => contents.entries.push(entry),
+                Ok(entry) => {
+                    if matches!(entry, Entry::Journal(Step::Changed { .. })) {
+                        contents.change_offsets.push(length);
+                    }
+                    contents.entries.push(entry);
+                }
                 Err(_) => contents.damaged_lines += 1,
             }
+            length += line.length;
+        }
+    }
+
+    /// Where the next entry will start.
+    pub(crate) fn end(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len() + self.unwritten.len() as u64)
+    }
+
+    /// The edits of the journal's change that starts at `offset`.
+    pub(crate) fn edits_at(&self, offset: u64) -> Result<Vec<Edit>, AgentError> {
+        let mut reader = BufReader::with_capacity(1 << 16, &*self.file);
+        let line = reader.seek(SeekFrom::Start(offset)).and_then(|_| log_line::read(&mut reader));
+        match serde_json::from_slice(&line.map_err(storage(&self.path))?.bytes) {
+            Ok(Entry::Journal(Step::Changed { edits, .. })) => Ok(edits),
+            _ => Err(AgentError::Invalid(format!(
+                "Nothing was changed: {} was altered while its session was open. Open the session \
+                 again.",
+                self.path.display()
+            ))),
         }
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::choices::Choice;
 use crate::desk::Desk;
 use crate::event::{CallContent, CallStatus, Event};
-use crate::gate::{CANCEL_FOLLOWS_WITHIN, Gate, rejection};
+use crate::gate::{Gate, rejection};
 use crate::host::{Answer, PermissionRequest};
 use crate::log::Entry;
 use crate::session::Shared;
@@ -97,13 +97,10 @@ async fn seek_approval(gate: &Gate, plan: String) -> Result<Mode, ToolError> {
         always: Some("Allow, and all its edits".into()),
         leeway: Default::default(),
     };
-    match gate.session.recorder.host.ask_permission(request).await {
+    match gate.session.ask_permission(request).await {
         Answer::Once => Ok(Mode::Ask),
         Answer::Always => Ok(Mode::AcceptEdits),
         Answer::Reject { reason } => Err(rejection(reason)),
-        Answer::Dismissed => {
-            tokio::time::sleep(CANCEL_FOLLOWS_WITHIN).await;
-            Err(rejection(None))
-        }
+        Answer::Dismissed => Err(rejection(None)),
     }
 }

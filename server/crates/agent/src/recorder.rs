@@ -5,25 +5,37 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cowrite_workspace::WorkspacePath;
+use cowrite_workspace::{Edit, Leg, StateId, Step, WorkspacePath};
 
+use crate::agent::blocking;
 use crate::error::AgentError;
 use crate::event::Event;
 use crate::host::Host;
-use crate::log::{Entry, Log};
+use crate::log::{Contents, Entry, Log};
 use crate::secrets::without_keys;
 use crate::trail::{Sighting, Trail, fingerprint};
 
 pub(crate) struct Recorder {
     log: Mutex<Log>,
     trail: Mutex<Trail>,
+    /// Of each change in the journal, in order.
+    texts: Mutex<Vec<Texts>>,
     pub(crate) host: Arc<dyn Host>,
     last_id: AtomicU64,
 }
 
+/// Where a change's texts are. They are whole files, and only an undo or a diff needs them.
+#[derive(Clone)]
+enum Texts {
+    /// At this offset of the log.
+    Logged(u64),
+    /// The log has them without a key that they hold, or could not take them.
+    Held(Vec<Edit>),
+}
+
 impl Recorder {
-    pub(crate) fn new(log: Log, host: Arc<dyn Host>, earlier: &[Entry]) -> Self {
-        let ids = earlier.iter().filter_map(|entry| match entry {
+    pub(crate) fn new(log: Log, host: Arc<dyn Host>, earlier: &Contents) -> Self {
+        let ids = earlier.entries.iter().filter_map(|entry| match entry {
             Entry::Event(
                 Event::Prompt { message, .. }
                 | Event::Text { message, .. }
@@ -36,10 +48,11 @@ impl Recorder {
         // Only damage makes a larger one, and counting on from it could overflow.
         let ids = ids.filter(|id| *id < u64::from(u32::MAX));
         let mut trail = Trail::default();
-        earlier.iter().for_each(|entry| trail.apply(entry));
+        earlier.entries.iter().for_each(|entry| trail.apply(entry));
         Self {
             log: Mutex::new(log),
             trail: Mutex::new(trail),
+            texts: Mutex::new(earlier.change_offsets.iter().copied().map(Texts::Logged).collect()),
             host,
             last_id: AtomicU64::new(ids.max().unwrap_or(0)),
         }
@@ -62,12 +75,39 @@ impl Recorder {
     /// A failed write is kept and tried again. `check` reports it before the turn's next step.
     pub(crate) fn store<'e>(&self, entry: &'e Entry) -> Cow<'e, Entry> {
         let stored = without_keys(entry);
-        if let Err(error) = self.log().append(&stored) {
+        let mut log = self.log();
+        let change = match entry {
+            Entry::Journal(Step::Changed { edits, .. }) => Some((edits, log.end())),
+            _ => None,
+        };
+        let written = log.append(&stored);
+        drop(log);
+        if let Err(error) = &written {
             tracing::warn!(%error, "cannot write the session log");
         }
-        // The journal in memory keeps the exact texts, for an undo to write back.
+        if let Some((edits, offset)) = change {
+            let is_exact = written.is_ok() && matches!(stored, Cow::Borrowed(_));
+            self.texts().push(match offset {
+                Ok(offset) if is_exact => Texts::Logged(offset),
+                _ => Texts::Held(edits.clone()),
+            });
+        }
         self.trail().apply(entry);
         stored
+    }
+
+    /// The edits on the way to another state of the journal. It blocks, to read them.
+    pub(crate) fn route(&self, target: StateId) -> Result<Vec<Leg>, AgentError> {
+        let hops = self.trail().journal.route(target);
+        let mut legs = Vec::new();
+        for hop in hops {
+            let texts = self.texts()[hop.change].clone();
+            legs.extend(hop.legs(match texts {
+                Texts::Logged(offset) => self.log().edits_at(offset)?,
+                Texts::Held(edits) => edits,
+            }));
+        }
+        Ok(legs)
     }
 
     pub(crate) fn note_seen(&self, path: &WorkspacePath, text: &str) {
@@ -89,7 +129,7 @@ impl Recorder {
     pub(crate) async fn sync(&self) -> Result<(), AgentError> {
         self.check()?;
         let sync = self.log().syncer();
-        tokio::task::spawn_blocking(sync).await.map_err(|_| AgentError::Panicked)?
+        blocking(sync).await
     }
 
     pub(crate) fn release(&self) {
@@ -98,6 +138,10 @@ impl Recorder {
 
     pub(crate) fn trail(&self) -> MutexGuard<'_, Trail> {
         self.trail.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn texts(&self) -> MutexGuard<'_, Vec<Texts>> {
+        self.texts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {

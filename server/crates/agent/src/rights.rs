@@ -130,15 +130,16 @@ impl Rights {
 /// Why a mode is not on offer, if it is not.
 pub(crate) fn withholds(mode: Mode, settings: &Settings, project: &Project) -> Option<String> {
     match mode {
-            Mode::Auto if project.is_too_broad() => Some(
-                "`auto` is not offered in your home folder or above it, where the sandbox would protect \
-                 nothing. Open a project's folder."
-                    .into(),
-            ),
-            Mode::Unrestricted if !settings.allow_unrestricted => Some(format!(
-                "`unrestricted` asks about nothing, so it is off. To offer it, set `allow_unrestricted = true` in {}.",
-                settings.user_file.display()
-            )),
-            _ => None,
-        }
+        Mode::Auto if project.is_too_broad() => Some(
+            "`auto` is not offered in your home folder or above it, where the sandbox would \
+             protect nothing. Open a project's folder."
+                .into(),
+        ),
+        Mode::Unrestricted if !settings.allow_unrestricted => Some(format!(
+            "`unrestricted` asks about nothing, so it is off. To offer it, set \
+             `allow_unrestricted = true` in {}.",
+            settings.user_file.display()
+        )),
+        _ => None,
+    }
 }

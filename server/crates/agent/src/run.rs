@@ -12,7 +12,7 @@ use crate::effect::Effect;
 use crate::gate::{Approval, Gate};
 use crate::policy::Question;
 use crate::session::Shared;
-use crate::tool::ToolError;
+use crate::tool::{ToolError, unless_cancelled};
 use crate::trail::Seen;
 
 /// How much of a running tool's output the user sees, from its end.
@@ -69,9 +69,7 @@ impl Run {
     pub async fn ask_to_leave_sandbox(&self, blocked: &str) -> Result<(), ToolError> {
         let why = format!("{blocked} Run it again outside the sandbox, with all of your rights?");
         let question = Question { why: Some(why), ..Question::default() };
-        let answer =
-            self.cancelled.run_until_cancelled(self.gate.ask(&self.effect, question)).await;
-        answer.unwrap_or_else(|| Err(ToolError::new("Cancelled by the user.")))
+        unless_cancelled(&self.cancelled, self.gate.ask(&self.effect, question)).await
     }
 
     /// Once this fires, the call has a moment to stop cleanly before its future is dropped.

@@ -14,6 +14,7 @@ use cowrite_workspace::{Change, Project, WorkspacePath};
 use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use crate::commands::CommandInfo;
 use crate::desk::Desk;
@@ -60,6 +61,15 @@ pub fn parse_arguments<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolE
     })
 }
 
+/// A cancel drops `step`, and fails the call.
+pub(crate) async fn unless_cancelled<T>(
+    cancel: &CancellationToken,
+    step: impl Future<Output = Result<T, ToolError>>,
+) -> Result<T, ToolError> {
+    let outcome = cancel.run_until_cancelled(step).await;
+    outcome.unwrap_or_else(|| Err(ToolError::new("Cancelled by the user.")))
+}
+
 /// What one call may use while it prepares.
 pub struct ToolContext {
     pub(crate) gate: Gate,
@@ -81,10 +91,7 @@ impl ToolContext {
         exchange: impl Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
     ) -> Prepared {
         let cancel = self.cancelled().clone();
-        let running = async move {
-            let outcome = cancel.run_until_cancelled(exchange).await;
-            outcome.unwrap_or_else(|| Err(ToolError::new("Cancelled by the user.")))
-        };
+        let running = async move { unless_cancelled(&cancel, exchange).await };
         Prepared(Stage::Pending(Effect::Use, Box::new(|_| Box::pin(running))))
     }
 

@@ -2,7 +2,8 @@
 //! changes, where each prompt began, and what it cost.
 //! Like the history, it is a fold over log entries.
 
-use std::collections::{BTreeSet, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use cowrite_providers::Message;
@@ -81,14 +82,19 @@ pub(crate) struct Trail {
     /// Calls that the user sees as unfinished.
     pub(crate) open_calls: Vec<CallId>,
     sightings: Vec<Sighting>,
+    /// The index of each file's latest sighting.
+    last_seen: HashMap<PathBuf, usize>,
 }
 
 impl Trail {
     pub(crate) fn apply(&mut self, entry: &Entry) {
         self.latest.apply(entry);
         match entry {
-            Entry::Seen(sighting) => self.sightings.push(sighting.clone()),
-            Entry::Journal(step) => self.journal.apply(step.clone()),
+            Entry::Seen(sighting) => {
+                self.last_seen.insert(sighting.path.clone(), self.sightings.len());
+                self.sightings.push(sighting.clone());
+            }
+            Entry::Journal(step) => self.journal.apply(step),
             Entry::Turn { title, messages } => {
                 self.turn_number += 1;
                 self.turns.push(TurnStart {
@@ -103,6 +109,8 @@ impl Trail {
                 if let Some(start) = self.turns.get(*turn) {
                     self.sightings.truncate(start.sightings);
                     self.turns.truncate(*turn);
+                    let paths = self.sightings.iter().map(|sighting| sighting.path.clone());
+                    self.last_seen = paths.zip(0..).collect();
                 }
             }
             Entry::Event(Event::CallStarted { id, .. }) => self.open_calls.push(*id),
@@ -118,7 +126,7 @@ impl Trail {
     }
 
     pub(crate) fn seen(&self, path: &Path, text: &str) -> Seen {
-        match self.sightings.iter().rfind(|sighting| sighting.path == path) {
+        match self.last_seen.get(path).map(|&index| &self.sightings[index]) {
             None => Seen::Never,
             Some(sighting) if sighting.fingerprint == Some(fingerprint(text)) => Seen::Current,
             Some(_) => Seen::Stale,
@@ -127,9 +135,9 @@ impl Trail {
 
     /// The files that the model believes it knows, latest first.
     pub(crate) fn believed(&self) -> impl Iterator<Item = &Sighting> {
-        let mut paths = HashSet::new();
-        let latest =
-            self.sightings.iter().rev().filter(move |sighting| paths.insert(&sighting.path));
+        let mut latest: Vec<_> = self.last_seen.values().copied().collect();
+        latest.sort_unstable_by_key(|&index| Reverse(index));
+        let latest = latest.into_iter().map(|index| &self.sightings[index]);
         latest.filter(|sighting| sighting.fingerprint.is_some())
     }
 }

@@ -8,7 +8,6 @@ use serde_json::json;
 
 use crate::error::AgentError;
 use crate::event::{CallContent, CallId, CallStatus, CallSummary, Event, ToolKind};
-use crate::gate::CANCEL_FOLLOWS_WITHIN;
 use crate::host::{Answer, PermissionRequest};
 use crate::session::Conversation;
 
@@ -60,10 +59,7 @@ pub(crate) async fn settle(
         leeway: Default::default(),
     };
 
-    let answer = shared.recorder.host.ask_permission(request).await;
-    if answer == Answer::Dismissed {
-        tokio::time::sleep(CANCEL_FOLLOWS_WITHIN).await;
-    }
+    let answer = shared.ask_permission(request).await;
     if answer == Answer::Always {
         let proposal = proposal.clone();
         let saving = tokio::task::spawn_blocking(move || proposal.accept());

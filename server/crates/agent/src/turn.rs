@@ -61,15 +61,14 @@ async fn take_steps(
             desk.consult(|advisor| advisor.on_step(&desk)).await.into_iter().map(Part::text),
         );
         preamble::tell(conversation, std::mem::take(&mut news), &desk).await;
-        conversation.shared.recorder.check()?;
+        conversation.check_surroundings(cancel).await?;
         let Some((model, Completion { reply, finish, .. })) =
             budget::ask_model(conversation, cancel).await?
         else {
             return Ok(Stop::Cancelled);
         };
         if finish == Finish::Refusal {
-            let start = conversation.shared.recorder.trail().turns.last().map(|turn| turn.messages);
-            conversation.record(Entry::Truncate { keep: start.unwrap_or_default() });
+            conversation.forget_turn();
             return Ok(Stop::Refusal);
         }
 

@@ -141,6 +141,12 @@ fn target_of(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its symlinks form a loop"))
 }
 
+/// Makes a file that does not exist yet, and leaves none if it cannot be written in full.
+pub fn create_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    let written = File::create_new(path)?.write_all(content.as_ref());
+    written.inspect_err(|_| drop(fs::remove_file(path)))
+}
+
 /// Writes a user's file whole or not at all, through its symlinks, and keeping its mode.
 pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let target = target_of(path)?;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::Dirs;
-use crate::stored::StoredFile;
+use crate::stored::{StoredFile, next_step};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,7 +30,7 @@ struct Stored {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Cannot use the saved permissions in {}: {cause}. Mend or remove that file.", path.display())]
+#[error("Cannot use the saved permissions in {}: {cause}. {}", path.display(), next_step(cause))]
 pub struct GrantsError {
     path: PathBuf,
     cause: io::Error,

@@ -2,12 +2,14 @@
 //! its own. It is replaced whole: by lock, temporary file, sync and rename.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
+
+use crate::{remedy, replace_file};
 
 const FORMAT: u32 = 1;
 
@@ -35,15 +37,22 @@ impl StoredFile {
 
     /// The default if there is no file.
     pub(crate) fn read<T: DeserializeOwned + Default>(&self) -> io::Result<T> {
-        let envelope = match fs::read(&self.path) {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+
+        let bytes = match fs::read(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
-            bytes => serde_json::from_slice(&bytes?)?,
+            bytes => bytes?,
         };
-        match envelope {
-            Envelope { format: ..=FORMAT, project, content } if project == self.project => {
-                Ok(content)
-            }
-            _ => Err(io::Error::other("it is from a newer Cowrite, or for another project")),
+        // Before the rest, which a later format may lay out differently.
+        if serde_json::from_slice::<Versioned>(&bytes)?.format > FORMAT {
+            return Err(io::Error::new(ErrorKind::Unsupported, "it is from a newer Cowrite"));
+        }
+        match serde_json::from_slice(&bytes)? {
+            Envelope { project, content, .. } if project == self.project => Ok(content),
+            _ => Err(io::Error::other("it is for another project")),
         }
     }
 
@@ -58,13 +67,17 @@ impl StoredFile {
         lock.lock()?;
         let mut content = self.read()?;
         change(&mut content);
-        let temporary = self.path.with_extension("new");
-        let mut file = File::create(&temporary)?;
         let envelope = Envelope { format: FORMAT, project: self.project.clone(), content };
-        file.write_all(&serde_json::to_vec_pretty(&envelope)?)?;
-        file.sync_all()?;
-        fs::rename(temporary, &self.path)?;
+        replace_file(&self.path, serde_json::to_vec_pretty(&envelope)?)?;
         // Otherwise a power cut could bring back what was revoked. Windows cannot open a folder.
         if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    }
+}
+
+/// What to do about a failure of a [`StoredFile`].
+pub(crate) fn next_step(error: &io::Error) -> &'static str {
+    match error.kind() {
+        ErrorKind::Unsupported => "Update Cowrite.",
+        _ => remedy(error).unwrap_or("Mend or remove that file."),
     }
 }

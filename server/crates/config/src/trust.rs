@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
-use crate::stored::StoredFile;
+use crate::stored::{StoredFile, next_step};
 use crate::{Dirs, Settings};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ struct Stored {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Cannot use the record of trust in {}: {cause}. Mend or remove that file.", path.display())]
+#[error("Cannot use the record of trust in {}: {cause}. {}", path.display(), next_step(cause))]
 pub struct TrustError {
     path: PathBuf,
     cause: io::Error,

@@ -35,7 +35,14 @@ impl Cache {
 
     pub(crate) fn load(&self) -> Option<Vec<Record>> {
         self.sweep();
-        let bytes = fs::read(&self.file).ok()?;
+        let records = self.decode(&fs::read(&self.file).ok()?);
+        if records.is_none() {
+            tracing::warn!("rebuilding the graph: its cache is damaged, or from another version");
+        }
+        records
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Option<Vec<Record>> {
         let (checksum, data) = bytes.strip_prefix(FORMAT)?.split_first_chunk()?;
         if u64::from_le_bytes(*checksum) != xxh3_64_with_seed(data, self.seed) {
             return None;

@@ -61,6 +61,8 @@ pub enum FileProblem {
         "has unsaved edits, so it cannot be deleted or renamed. Ask the user to save it first."
     )]
     Unsaved,
+    #[error("cannot be saved, because the disk is full. Ask the user to free some space.")]
+    DiskFull,
     #[error("could not be accessed: {0}.")]
     Io(io::Error),
 }
@@ -69,6 +71,8 @@ impl From<io::Error> for FileProblem {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound => Self::NotFound,
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::DiskFull,
+            io::ErrorKind::ReadOnlyFilesystem => Self::ReadOnly,
             _ => Self::Io(error),
         }
     }

@@ -3,7 +3,9 @@
 //! A change makes a child of the current state. Undo, redo, restore and rewind are all one
 //! operation: the [`Journal::route`] to another state, merged into the files as they are now.
 //! The journal is a fold over [`Step`]s, which its owner stores: add to them, never rename.
+//! It holds no file's text, so that a long session does not fill memory: the owner has those.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -50,10 +52,28 @@ pub struct Leg {
     pub backwards: bool,
 }
 
+/// A change on the way to another state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hop {
+    /// Which [`Step::Changed`], counted from 0.
+    pub change: usize,
+    backwards: bool,
+}
+
+impl Hop {
+    /// `edits` are those of its change.
+    pub fn legs(self, mut edits: Vec<Edit>) -> impl Iterator<Item = Leg> {
+        if self.backwards {
+            edits.reverse();
+        }
+        edits.into_iter().map(move |edit| Leg { edit, backwards: self.backwards })
+    }
+}
+
 struct State {
     parent: StateId,
     turn: u64,
-    edits: Vec<Edit>,
+    paths: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -66,10 +86,11 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn apply(&mut self, step: Step) {
-        match step {
-            Step::Changed { turn, edits } => {
-                self.states.push(State { parent: self.head, turn, edits });
+    pub fn apply(&mut self, step: &Step) {
+        match *step {
+            Step::Changed { turn, ref edits } => {
+                let paths = edits.iter().map(|edit| edit.path.clone()).collect();
+                self.states.push(State { parent: self.head, turn, paths });
                 self.head = StateId(self.states.len());
                 self.left.clear();
             }
@@ -78,9 +99,9 @@ impl Journal {
             }
             Step::Moved(_) => {}
             Step::Redone => self.head = self.left.pop().unwrap_or(self.head),
-            Step::Checkpoint(name) => {
-                self.checkpoints.retain(|(other, _)| *other != name);
-                self.checkpoints.push((name, self.head));
+            Step::Checkpoint(ref name) => {
+                self.checkpoints.retain(|(other, _)| other != name);
+                self.checkpoints.push((name.clone(), self.head));
             }
         }
     }
@@ -111,18 +132,23 @@ impl Journal {
     /// The turn and the file of each edit that still stands, latest first.
     pub fn changed_paths(&self) -> impl Iterator<Item = (u64, &Path)> {
         let states = std::iter::successors(self.state(self.head), |state| self.state(state.parent));
-        states.flat_map(|state| state.edits.iter().map(|edit| (state.turn, edit.path.as_path())))
+        states.flat_map(|state| state.paths.iter().map(|path| (state.turn, path.as_path())))
+    }
+
+    /// The files that the route to `target` touches.
+    pub fn paths_to(&self, target: StateId) -> BTreeSet<&PathBuf> {
+        self.route(target).into_iter().flat_map(|hop| &self.states[hop.change].paths).collect()
     }
 
     /// Back to the common ancestor, then forward to `target`.
-    pub fn route(&self, target: StateId) -> Vec<Leg> {
+    pub fn route(&self, target: StateId) -> Vec<Hop> {
         let (mut from, mut to) = (self.head, target);
         let (mut back, mut forward) = (Vec::new(), Vec::new());
         while let Some(state) = self.state(from.max(to)).filter(|_| from != to) {
             let backwards = from > to;
-            let (end, legs) =
+            let (end, hops) =
                 if backwards { (&mut from, &mut back) } else { (&mut to, &mut forward) };
-            legs.extend(state.edits.iter().rev().map(|edit| Leg { edit: edit.clone(), backwards }));
+            hops.push(Hop { change: end.0 - 1, backwards });
             *end = state.parent;
         }
         back.extend(forward.into_iter().rev());
@@ -151,10 +177,11 @@ mod tests {
     }
 
     fn route(journal: &Journal, target: StateId) -> String {
-        let leg = |leg: &Leg| {
-            format!("{}{}", if leg.backwards { '-' } else { '+' }, leg.edit.path.display())
+        let hop = |hop: &Hop| {
+            let path = journal.states[hop.change].paths[0].display();
+            format!("{}{path}", if hop.backwards { '-' } else { '+' })
         };
-        journal.route(target).iter().map(leg).collect()
+        journal.route(target).iter().map(hop).collect()
     }
 
     #[test]
@@ -163,15 +190,15 @@ mod tests {
         for step in
             [changed(1, "a"), changed(2, "b"), changed(2, "c"), Step::Checkpoint("x".into())]
         {
-            journal.apply(step);
+            journal.apply(&step);
         }
         let before_turn = journal.undo_target().unwrap();
         assert_eq!(route(&journal, before_turn), "-c-b");
 
-        journal.apply(Step::Moved(before_turn));
+        journal.apply(&Step::Moved(before_turn));
         assert_eq!(route(&journal, journal.redo_target().unwrap()), "+b+c");
 
-        journal.apply(changed(3, "d"));
+        journal.apply(&changed(3, "d"));
         assert_eq!(journal.redo_target(), None);
         assert_eq!(route(&journal, journal.checkpoints()[0].1), "-d+b+c");
         assert_eq!(route(&journal, StateId::default()), "-d-a");

@@ -38,7 +38,7 @@ pub use change::{Change, FileChange};
 pub use cowrite_secrets::is_secret;
 pub use editor::{EditorError, EditorFiles, EditorWrite, Served};
 pub use error::{ApplyError, FileError, FileProblem, PathError, SearchError};
-pub use journal::{Edit, Journal, Leg, StateId, Step};
+pub use journal::{Edit, Hop, Journal, Leg, StateId, Step};
 pub use line_diff::DIFF_TIME;
 pub use line_ends::LineEnds;
 pub use live::{LiveText, Workspace};

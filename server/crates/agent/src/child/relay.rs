@@ -112,6 +112,10 @@ impl Host for Relay {
 
     fn replay(&self, _event: &Event) {}
 
+    async fn caught_up(&self) {
+        self.parent.recorder.host.caught_up().await;
+    }
+
     fn offer(&self, _menu: &Menu) {}
 
     async fn ask_permission(&self, request: PermissionRequest) -> Answer {

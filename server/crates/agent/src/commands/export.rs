@@ -1,7 +1,8 @@
 //! `/export`: all that the user saw, as a Markdown file. It never replaces a file.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
+
+use cowrite_config::{create_file, remedy};
 
 use super::sessions::read_log;
 use super::{Command, CommandInfo};
@@ -36,14 +37,17 @@ async fn export(shared: &Shared, path: &str) -> Result<String, AgentError> {
             path.push(format!("cowrite-{}.md", jiff::Zoned::now().strftime("%F-%H%M%S")));
         }
         let text = Transcript::of(entries).markdown();
-        let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+        let written = create_file(&path, text);
         let path = path.display();
         match written {
             Ok(()) => format!("Saved as `{path}`. It holds all output that was shown here."),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 format!("`{path}` exists, and was left alone. Name another file.")
             }
-            Err(error) => format!("Cannot write `{path}`: {error}. Name another file."),
+            Err(error) => {
+                let next = remedy(&error).unwrap_or("Name another file.");
+                format!("Cannot write `{path}`: {error}. {next}")
+            }
         }
     };
     tokio::task::spawn_blocking(write).await.map_err(|_| AgentError::Panicked)

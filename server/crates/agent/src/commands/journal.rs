@@ -2,16 +2,19 @@
 //!
 //! The user asks for these changes by name, so they pass no gate. Each is all or nothing.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use cowrite_providers::{Message, Part};
-use cowrite_workspace::{ApplyError, StateId, Step};
+use cowrite_workspace::{ApplyError, Leg, StateId, Step};
 
+use super::sessions::read_log;
 use super::{Command, CommandInfo};
+use crate::agent::blocking;
 use crate::error::AgentError;
+use crate::history::History;
 use crate::log::Entry;
 use crate::markdown::fenced;
-use crate::session::Conversation;
+use crate::session::{Conversation, Shared};
 
 const NOT_COVERED: &str = "What commands changed is not covered.";
 const MAX_DIFF_BYTES: usize = 200_000;
@@ -77,7 +80,7 @@ pub(super) const REWIND: Command = Command {
 
 async fn diff(conversation: &Conversation, name: &str) -> Result<String, AgentError> {
     let since = if name.is_empty() { StateId::default() } else { find(conversation, name)?.1 };
-    let route = conversation.shared.recorder.trail().journal.route(since);
+    let route = route(&conversation.shared, since).await?;
     let diff = conversation.shared.workspace.diff_since(route).await;
     if diff.is_empty() {
         return Ok(format!("The agent has no edits to show. {NOT_COVERED}"));
@@ -117,14 +120,10 @@ fn checkpoint(conversation: &mut Conversation, name: &str) -> String {
 
 fn checkpoints(conversation: &Conversation) -> String {
     let journal = &conversation.shared.recorder.trail().journal;
-    let line = |(name, state): &(String, StateId)| {
-        let files: BTreeSet<_> =
-            journal.route(*state).into_iter().map(|leg| leg.edit.path).collect();
-        match files.len() {
-            0 => format!("- `{name}`: no edits since"),
-            1 => format!("- `{name}`: 1 file edited since"),
-            count => format!("- `{name}`: {count} files edited since"),
-        }
+    let line = |(name, state): &(String, StateId)| match journal.paths_to(*state).len() {
+        0 => format!("- `{name}`: no edits since"),
+        1 => format!("- `{name}`: 1 file edited since"),
+        count => format!("- `{name}`: {count} files edited since"),
     };
     match journal.checkpoints() {
         [] => "There are no checkpoints. `/checkpoint NAME` sets one.".into(),
@@ -157,6 +156,11 @@ async fn rewind(conversation: &mut Conversation, number: &str) -> Result<String,
             "{problem}{list}\n`/rewind NUMBER` goes back to just before that prompt."
         ));
     };
+    if conversation.history.is_trimmed {
+        let shared = conversation.shared.clone();
+        shared.recorder.check()?;
+        conversation.history = History::of(read_log(&shared, shared.id().parse()?).await?);
+    }
     let files = travel(conversation, start.state, Step::Moved(start.state)).await?;
     conversation.record(Entry::Truncate { keep: start.messages });
     conversation.record(Entry::Rewound { turn: index });
@@ -180,6 +184,11 @@ fn find(conversation: &Conversation, name: &str) -> Result<(String, StateId), Ag
     })
 }
 
+async fn route(shared: &Arc<Shared>, target: StateId) -> Result<Vec<Leg>, AgentError> {
+    let shared = shared.clone();
+    blocking(move || shared.recorder.route(target)).await
+}
+
 /// Moves the files to another state of the journal, and names those that it changed.
 async fn travel(
     conversation: &mut Conversation,
@@ -188,7 +197,7 @@ async fn travel(
 ) -> Result<Vec<String>, AgentError> {
     let shared = conversation.shared.clone();
     shared.recorder.sync().await?;
-    let route = shared.recorder.trail().journal.route(target);
+    let route = route(&shared, target).await?;
     let change = shared.workspace.travel(route).await.map_err(|error| {
         AgentError::Invalid(match error {
             ApplyError::Conflict { path, current_lines } => format!(

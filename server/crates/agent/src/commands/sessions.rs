@@ -4,6 +4,7 @@ use jiff::tz::TimeZone;
 use tokio_util::sync::CancellationToken;
 
 use super::{Command, CommandInfo};
+use crate::agent::blocking;
 use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::event::Event;
@@ -12,7 +13,7 @@ use crate::log::Entry;
 use crate::plan::Task;
 use crate::preamble;
 use crate::session::{Conversation, Shared};
-use crate::store::{SessionId, SessionSummary, Store};
+use crate::store::{SessionId, SessionSummary};
 
 const MOST_LISTED: usize = 20;
 
@@ -113,8 +114,8 @@ impl Ending {
 
 /// Takes no lock, so the session may be open, here or elsewhere.
 pub(super) async fn read_log(shared: &Shared, id: SessionId) -> Result<Vec<Entry>, AgentError> {
-    let store = Store::new(shared.agent.dirs.sessions());
-    tokio::task::spawn_blocking(move || store.read(id)).await.map_err(|_| AgentError::Panicked)?
+    let store = shared.agent.store.clone();
+    blocking(move || store.read(id)).await
 }
 
 async fn earlier_sessions(shared: &Shared) -> Result<Vec<SessionSummary>, AgentError> {

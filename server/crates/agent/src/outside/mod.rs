@@ -24,13 +24,12 @@ pub(crate) use roster::{choices, discover};
 
 use self::process::Process;
 use self::relay::Relay;
-use self::serve::unless_cancelled;
 use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::log::Entry;
 use crate::screen::Moment;
 use crate::session::{Conversation, Shared};
-use crate::tool::{Cause, ToolError};
+use crate::tool::{Cause, ToolError, unless_cancelled};
 use crate::turn::Stop;
 
 /// An agent that takes longer over a cancel is ended.
@@ -66,6 +65,7 @@ pub(crate) async fn run(
     if !news.is_empty() {
         conversation.record(Entry::Message(Message::User { parts: news }));
     }
+    conversation.check_surroundings(cancel).await?;
     conversation.shared.recorder.sync().await?;
 
     let (idle, messages) = (desk.state::<Idle>(), &conversation.history.messages);
@@ -111,8 +111,7 @@ pub(crate) async fn run(
         Err(error) => return Err(process.end(error).await),
     };
     if matches!(outcome, Ok(Stop::Refusal)) {
-        let start = desk.session.recorder.trail().turns.last().map(|turn| turn.messages);
-        conversation.record(Entry::Truncate { keep: start.unwrap_or_default() });
+        conversation.forget_turn();
     }
     if !is_out_of_step {
         process.known = conversation.history.messages.clone();
@@ -188,18 +187,20 @@ impl Turn<'_> {
     /// Gives the cause, if a request was not granted.
     async fn serve(&mut self, heard: Heard) -> Option<Cause> {
         let (served, relay, desk) = (&mut self.process.served, &mut self.relay, self.desk);
+        let cancel = desk.cancelled();
         match heard {
             Heard::Read(path, respond) => {
-                answer(respond, unless_cancelled(desk, served.read(&path, relay, desk)).await)
+                answer(respond, unless_cancelled(cancel, served.read(&path, relay, desk)).await)
             }
             Heard::Write { path, text, respond } => {
                 answer(respond, served.write(&path, text, relay, desk).await)
             }
             Heard::Permission(call, respond) => {
-                let refusal = unless_cancelled(desk, served.permit(&call, relay, desk)).await.err();
+                let refusal =
+                    unless_cancelled(cancel, served.permit(&call, relay, desk)).await.err();
                 respond(match &refusal {
                     None => Ruling::Allowed,
-                    Some(_) if desk.cancelled().is_cancelled() => Ruling::Cancelled,
+                    Some(_) if cancel.is_cancelled() => Ruling::Cancelled,
                     Some(refusal) => {
                         // The protocol has no room for a reason, so only the user learns it.
                         if refusal.cause == Cause::Failed {

@@ -25,7 +25,7 @@ use crate::policy::Question;
 use crate::run::Run;
 use crate::screen::{Attempt, Moment};
 use crate::secrets;
-use crate::tool::ToolError;
+use crate::tool::{ToolError, unless_cancelled};
 
 const ARGUMENT_BYTES: usize = 4000;
 
@@ -97,7 +97,7 @@ impl Served {
     ) -> Result<(), ToolError> {
         gate.check_tool_possible()?;
         gate.check_edits_possible()?;
-        let file = unless_cancelled(desk, self.draft(path, text, &gate, desk)).await?;
+        let file = unless_cancelled(desk.cancelled(), self.draft(path, text, &gate, desk)).await?;
         if file.base == file.proposed {
             return Ok(());
         }
@@ -111,7 +111,7 @@ impl Served {
         let effect = Arc::new(Effect::change(change.clone()));
         let approval = match allowed.map(|index| self.allowed.remove(index)) {
             Some(_) => gate.pass_allowed(&effect)?,
-            None => unless_cancelled(desk, gate.pass(&effect)).await?,
+            None => unless_cancelled(desk.cancelled(), gate.pass(&effect)).await?,
         };
         let recorder = &desk.session.recorder;
         recorder.sync().await?;
@@ -172,14 +172,6 @@ impl Served {
         }
         Ok(())
     }
-}
-
-pub(super) async fn unless_cancelled<T>(
-    desk: &Desk,
-    step: impl Future<Output = Result<T, ToolError>>,
-) -> Result<T, ToolError> {
-    let outcome = desk.cancelled().run_until_cancelled(step).await;
-    outcome.unwrap_or_else(|| Err(ToolError::new("Cancelled by the user.")))
 }
 
 async fn pass_all(gate: &Gate, effects: &[Effect]) -> Result<(), ToolError> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use cowrite_config::Proposal;
+use cowrite_config::{Mode, Proposal};
 use cowrite_providers::{Message, Part};
 use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
@@ -39,7 +39,7 @@ impl Conversation {
     pub(super) fn restore(start: Start, inbox: Inbox) -> Self {
         let Start { agent, project, mut settings, host, log, scratch, earlier, replay, lineage } =
             start;
-        let recorder = Recorder::new(log, host.clone(), &earlier.entries);
+        let recorder = Recorder::new(log, host.clone(), &earlier);
         let proposal = settings.proposal.take();
         let mut warnings = Vec::new();
         if earlier.damaged_lines > 0 {
@@ -58,6 +58,7 @@ impl Conversation {
             }
             history.apply(entry);
         }
+        history.trim();
         let shared =
             Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch, lineage));
         if shared.lineage.is_none() {
@@ -103,6 +104,27 @@ impl Conversation {
         self.shared.workspace.take_notices().into_iter().for_each(|notice| self.notice(notice));
     }
 
+    /// Comes before each request, so that none is paid for whose answer could not be stored, seen or
+    /// acted on.
+    pub(crate) async fn check_surroundings(
+        &mut self,
+        cancel: &CancellationToken,
+    ) -> Result<(), AgentError> {
+        let shared = &self.shared;
+        cancel.run_until_cancelled(shared.recorder.host.caught_up()).await;
+        let folder = shared.workspace.project().cwd();
+        if shared.choices().mode != Mode::Chat && !folder.is_dir() {
+            return Err(AgentError::FolderGone(folder.into()));
+        }
+        shared.recorder.check()
+    }
+
+    /// Takes the latest prompt, and all that followed it, out of the model's history.
+    pub(crate) fn forget_turn(&mut self) {
+        let start = self.shared.recorder.trail().turns.last().map(|turn| turn.messages);
+        self.record(Entry::Truncate { keep: start.unwrap_or_default() });
+    }
+
     /// However the turn ends, the conversation is valid afterwards.
     pub(super) async fn answer(
         &mut self,
@@ -112,6 +134,7 @@ impl Conversation {
         let outcome = AssertUnwindSafe(self.take(blocks, cancel)).catch_unwind().await;
         child::dismiss(&self.shared).await;
         self.loose_ends().into_iter().for_each(|entry| self.record(entry));
+        self.history.trim();
         match outcome {
             _ if cancel.is_cancelled() => Ok(Stop::Cancelled),
             Ok(Ok(stop)) => self.shared.recorder.check().map(|()| stop),

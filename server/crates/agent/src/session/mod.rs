@@ -174,5 +174,9 @@ async fn serve(mut conversation: Conversation, closing: CancellationToken) {
         }
     }
     conversation.shared.drop_tool_state();
+    // There may be room by now for what a full disk refused.
+    if let Err(error) = conversation.shared.recorder.check() {
+        tracing::warn!(%error, "the end of the session could not be stored");
+    }
     conversation.shared.recorder.release();
 }

@@ -1,10 +1,11 @@
 //! One file of notes. People edit it, so a change leaves every other line as it was.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use cowrite_agent::{Desk, ToolError};
+use cowrite_config::{remedy, replace_file};
 use cowrite_workspace::LineEnds;
 use cowrite_workspace::link::{disk_text, with_lf};
 use serde::Deserialize;
@@ -117,13 +118,15 @@ impl Notes {
     }
 
     fn update(&self, change: impl Fn(&str) -> Result<String, ToolError>) -> Result<(), ToolError> {
-        let failed =
-            |error| ToolError::new(format!("Cannot save `{}`: {error}.", self.path.display()));
+        let failed = |error: io::Error| {
+            let next = remedy(&error).unwrap_or("Check that file, then try again.");
+            ToolError::new(format!("Cannot save `{}`: {error}. {next}", self.path.display()))
+        };
         let _held = self.lock().map_err(failed)?;
         let saved = self.saved()?;
         let fresh = format!("{MARK}{FORMAT} -->\n");
         let changed = change(&with_lf(if saved.trim().is_empty() { &fresh } else { &saved }))?;
-        self.replace(&LineEnds::of(&saved).convert(&changed)).map_err(failed)
+        replace_file(&self.path, LineEnds::of(&saved).convert(&changed).as_bytes()).map_err(failed)
     }
 
     fn lock(&self) -> io::Result<File> {
@@ -134,19 +137,6 @@ impl Notes {
         let lock = File::create(&self.lock)?;
         lock.lock()?;
         Ok(lock)
-    }
-
-    fn replace(&self, text: &str) -> io::Result<()> {
-        // It may be a link into the user's dotfiles.
-        let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-        let temporary = target.with_extension("md.new");
-        let mut file = File::create(&temporary)?;
-        if let Ok(metadata) = target.metadata() {
-            file.set_permissions(metadata.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.sync_all()?;
-        fs::rename(temporary, target)
     }
 }
 
