@@ -38,7 +38,7 @@ pub(super) fn push_exchange(input: &mut Vec<Value>, blocks: &[Block], results: &
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ToolCall;
+    use crate::{Part, ToolCall};
 
     #[test]
     fn an_image_follows_the_results_in_a_message() {
