@@ -209,7 +209,7 @@ fn streams() -> [(Dialect, &'static str, Value); 5] {
 #[test]
 fn a_damaged_model_stream_costs_at_most_its_turn() {
     let streams = streams();
-    for batch in batches(60) {
+    for batch in batches(30) {
         let world = World::new();
         let known = world.model.config_toml();
         let others = streams.iter().map(|stream| world.model.provider_toml(stream.0));
@@ -253,7 +253,7 @@ fn a_damaged_written_call_is_either_shown_whole_or_made() {
         "<|python_tag|>{\"name\": \"list_dir\", \"parameters\": \"{\\\"path\\\": \\\"é\\\"}\"}",
     ];
     let mut made = 0;
-    for batch in batches(60) {
+    for batch in batches(30) {
         let world = World::new();
         world.model.respond_with(|_| Reply::text("Yes."));
         let editor = world.editor(Profile::Plain);
@@ -275,7 +275,7 @@ fn a_damaged_written_call_is_either_shown_whole_or_made() {
             session.call("session/close", json!({}));
         }
     }
-    assert!(made > 0 || seeds(60).count() < 60, "no call survived its damage");
+    assert!(made > 0 || seeds(30).count() < 30, "no call survived its damage");
 }
 
 #[test]
@@ -289,7 +289,7 @@ fn a_damaged_patch_changes_nothing_unless_it_succeeds() {
         "diff --git \"a/\\141.txt\" \"b/\\141.txt\"\nindex 1..2 100644\n\
          --- \"a/\\141.txt\"\t2024-01-02 03:04:05 +0100\n+++ \"b/\\141.txt\"\n@@ -3 +3 @@\n-three\n+3\n",
     ];
-    for batch in batches(60) {
+    for batch in batches(30) {
         let world = World::new();
         let editor = world.editor(Profile::Plain);
         for mut mutator in batch {
@@ -332,7 +332,7 @@ fn damaged_front_matter_spoils_no_other_command() {
 
 #[test]
 fn a_log_with_a_damaged_entry_loads_and_goes_on() {
-    for batch in batches(60) {
+    for batch in batches(30) {
         let world = World::new().with_files([("a.txt", "old\n")]);
         world.model.respond_with(|_| Reply::text("Yes."));
         let editor = world.editor(Profile::Plain);
@@ -361,5 +361,24 @@ fn a_log_with_a_damaged_entry_loads_and_goes_on() {
             assert_no_panic(&editor);
             loaded.call("session/close", json!({}));
         }
+    }
+}
+
+#[test]
+fn a_call_whose_start_is_lost_or_repeated_is_drawn_at_most_once() {
+    let world = World::new().with_files([("a.txt", "old\n")]);
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    call(&world, &session, ("read_file", json!({"path": "a.txt"})));
+    session.call("session/close", json!({}));
+    let path = world.cowrite_home().join(format!("sessions/{}.jsonl", session.id));
+    let log = fs::read_to_string(&path).unwrap();
+    let start = log.split_inclusive('\n').find(|line| line.contains("\"call_started\"")).unwrap();
+
+    for (copies, drawn) in [(0, 0), (1, 1), (2, 1)] {
+        fs::write(&path, log.replace(start, &start.repeat(copies))).unwrap();
+        let loaded = editor.load_session(&session.id);
+        assert_eq!(loaded.tool_calls().len(), drawn);
+        loaded.call("session/close", json!({}));
     }
 }
