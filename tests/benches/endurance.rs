@@ -1,6 +1,6 @@
 //! Memory and CPU time as a session gets long. Fails if either grows when it should not. Linux only.
 //!
-//! Each turn reads a part of a 40 KB file, edits it, and answers with 1 KB.
+//! Each turn reads a part of a 40 KB text file, edits it, and answers with 1 KB.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -52,10 +52,9 @@ fn session(count: usize, window: u64) -> io::Result<Vec<Turn>> {
     world.replace_config(&format!(
         "model = 'chat/small'\nmode = 'accept-edits'\n{provider}context_window = {window}"
     ));
-    // Mostly prose, so that the graph takes part but its parsing does not hide the session's cost.
-    let code = "total = sum(item.price for item in cart)\n".repeat(20);
-    let prose = format!("# {}\n", "And so on. ".repeat(18)).repeat(200);
-    world.write("cart.py", format!("turn = 0\n{code}{prose}"));
+    // Not code, whose parsing would hide the session's own cost.
+    let lines = "The total is the sum of all the prices.\n".repeat(1_000);
+    world.write("notes.txt", format!("turn = 0\n{lines}"));
     let replies = Arc::new(Mutex::new(VecDeque::new()));
     let queued = replies.clone();
     world.model.respond_with(move |request| match request.tools.is_empty() {
@@ -82,15 +81,15 @@ fn session(count: usize, window: u64) -> io::Result<Vec<Turn>> {
         }
         turns.push(Turn { cpu_ms, request_kb, resident_mib });
     }
-    assert!(world.read("cart.py").starts_with(&format!("turn = {count}\n")));
+    assert!(world.read("notes.txt").starts_with(&format!("turn = {count}\n")));
     client.quit().map(|()| turns)
 }
 
 fn steps(number: usize) -> [Reply; 3] {
     let [old, new] = [number - 1, number].map(|number| format!("turn = {number}\n"));
     [
-        Reply::call("read_file", json!({"path": "cart.py", "limit": 25})),
-        Reply::call("edit_file", json!({"path": "cart.py", "old_text": old, "new_text": new})),
+        Reply::call("read_file", json!({"path": "notes.txt", "limit": 25})),
+        Reply::call("edit_file", json!({"path": "notes.txt", "old_text": old, "new_text": new})),
         Reply::text("The number has been raised by one, and that is all. ".repeat(20)),
     ]
 }
