@@ -100,11 +100,12 @@ impl Confined {
 /// The body of [`SUBCOMMAND`]: the part of the work that needs a process of its own.
 pub fn helper(arguments: &[OsString]) -> ExitCode {
     #[cfg(target_os = "linux")]
-    let outcome = linux::helper(arguments);
+    let error = match linux::helper(arguments) {
+        Ok(code) => return code,
+        Err(error) => error,
+    };
     #[cfg(not(target_os = "linux"))]
-    let outcome = Err(format!("{arguments:?} is for Linux"));
-    outcome.unwrap_or_else(|error| {
-        eprintln!("cowrite: the sandbox could not start the command: {error}");
-        ExitCode::from(126)
-    })
+    let error = format!("{arguments:?} is for Linux");
+    eprintln!("cowrite: the sandbox could not start the command: {error}");
+    ExitCode::from(126)
 }
