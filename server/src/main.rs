@@ -11,6 +11,12 @@ use cowrite_acp::LOGIN_FLAG;
 
 use crate::logging::Sinks;
 
+/// musl's own allocator has one lock for all threads, and the graph parses on every core. This
+/// one also replaces C's `malloc`, which the parsers use.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A coding agent that lives inside the editor.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, after_help = commands::chat::EXAMPLES)]
