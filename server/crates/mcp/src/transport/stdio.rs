@@ -1,13 +1,18 @@
 //! A server as a child process, with a message on each line. Its whole tree ends with the link,
 //! or when Cowrite dies.
 
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use cowrite_config::ServerSettings;
 use cowrite_providers::Providers;
 use cowrite_shell::{Environment, server_command};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::Child;
+use tokio::sync::Mutex;
 use tokio::task::coop::consume_budget;
+use tokio::task::spawn_blocking;
 
 use super::pipe::{Pipe, pipe};
 use super::{LARGEST_MESSAGE, Link, TOO_LARGE, Trouble};
@@ -25,12 +30,8 @@ pub(crate) async fn stdio(
     if !cwd.is_dir() {
         return Err(Trouble::new(format!("its `cwd`, {}, is not a folder", cwd.display())));
     }
-    let keys = Providers::new(&launch.settings).key_variables();
-    let environment = Environment::for_child(&launch.settings.commands.env, &keys).await;
-    let mut child = server_command(program, &environment)
-        .and_then(|mut command| {
-            command.args(&settings.args).envs(&settings.env).current_dir(cwd).spawn()
-        })
+    let mut child = start(program, settings, launch, &cwd)
+        .await
         .map_err(|error| Trouble::new(format!("it cannot be started: {error}")))?;
     let (Some(mut input), Some(output), Some(errors)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -69,6 +70,23 @@ pub(crate) async fn stdio(
         }));
     });
     Ok(pipe)
+}
+
+/// Starting a process blocks, and many at once would take every core while the editor waits for
+/// its session. So servers start in turn, off the runtime's thread.
+async fn start(
+    program: &str,
+    settings: &ServerSettings,
+    launch: &Launch,
+    cwd: &Path,
+) -> io::Result<Child> {
+    static TURN: Mutex<()> = Mutex::const_new(());
+    let _turn = TURN.lock().await;
+    let keys = Providers::new(&launch.settings).key_variables();
+    let environment = Environment::for_child(&launch.settings.commands.env, &keys).await;
+    let mut command = server_command(program, &environment)?;
+    command.args(&settings.args).envs(&settings.env).current_dir(cwd);
+    spawn_blocking(move || command.spawn()).await?
 }
 
 /// Of a line longer than `limit`, one byte more than that is kept, and the rest is skipped.
