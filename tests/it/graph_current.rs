@@ -139,6 +139,6 @@ fn typing_in_a_large_file_spares_other_methods_and_leaves_no_trace() {
     }
     let typed = client.lenses("large.py");
     assert!(typed.len() >= 61, "{typed:?}");
-    world.write("large.py", &text(line));
+    world.write("large.py", text(line));
     assert_eq!(LspClient::start(&world).lenses("large.py"), typed);
 }

@@ -56,8 +56,8 @@ fn an_endless_lsp_body_and_the_largest_one_of_bad_bytes_are_refused() {
 
 /// Settings for a model that answers with `opening`, and then with `piece` until it is hung up on.
 fn endless_model(dialect: &str, opening: &'static str, piece: String) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
+    let address = listener.local_addr().expect("an address");
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let mut head = BufReader::new(&stream).lines().map_while(Result::ok);

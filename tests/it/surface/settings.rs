@@ -29,7 +29,9 @@ pub(super) fn lines(path: &[&'static str]) -> Vec<String> {
     Settings::deserialize(Probe { path, found: &found, is_key: false }).expect_err("a probe fails");
     match found.into_inner().expect("the probe reaches its place") {
         Shape::Value(kind) => vec![format!("{}: {kind}", path.join(".").replace(".[]", ITEM))],
-        Shape::Parts(parts) => parts.iter().flat_map(|&it| lines(&[path, &[it]].concat())).collect(),
+        Shape::Parts(parts) => {
+            parts.iter().flat_map(|&it| lines(&[path, &[it]].concat())).collect()
+        }
     }
 }
 
