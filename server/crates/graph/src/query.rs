@@ -271,25 +271,23 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
             true => Arc::from([resolver.uses_in(symbol.file, name)]),
             false => resolver.uses_of(home.language.family, name),
         };
-        for &(file, id, ref verdict) in uses.iter().flat_map(|part| part.iter()) {
-            // Most are another symbol's, and their facts are seldom in the processor's cache.
-            let facts = || &index[file].facts;
-            let list = match verdict {
+        for mention in uses.iter().flat_map(|part| part.iter()) {
+            let list = match &mention.verdict {
                 Verdict::Resolved(symbols) if is_meant(symbols) => {
-                    pending.extend(facts().new_names_of(id).filter(|&name| seen.insert(name)));
+                    let aliases = index[mention.file].facts.new_names_of(mention.id);
+                    pending.extend(aliases.filter(|&name| seen.insert(name)));
                     &mut found.resolved
                 }
                 Verdict::Ambiguous(symbols) if is_meant(symbols) => &mut found.possible,
                 Verdict::Unresolved
-                    if name == def.name && !is_local && facts()[id].spaces.has(def.spaces) =>
+                    if name == def.name && !is_local && mention.spaces.has(def.spaces) =>
                 {
                     &mut found.possible
                 }
                 _ => continue,
             };
-            let span = facts()[id].span;
-            if !span.is_empty() && (file, span) != (symbol.file, def.span) {
-                list.push(locate(index, file, span));
+            if !mention.span.is_empty() && (mention.file, mention.span) != (symbol.file, def.span) {
+                list.push(mention.location(index));
             }
         }
     }

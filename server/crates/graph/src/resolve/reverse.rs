@@ -4,16 +4,36 @@
 //! again. These last until the next change, and are put together from parts, one for each file,
 //! that last until a file that they read changes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::{FUEL, Resolver, Verdict};
-use crate::facts::{Name, RefId};
-use crate::index::{FileId, SymbolId};
+use crate::facts::{Name, RefId, Spaces};
+use crate::index::{FileId, Index, SymbolId};
+use crate::position::{Location, Range, Span};
+
+/// A reference with all that a search asks of it, since its file's facts are seldom in the
+/// processor's cache.
+pub(crate) struct Mention {
+    pub(crate) file: FileId,
+    pub(crate) id: RefId,
+    pub(crate) span: Span,
+    pub(crate) spaces: Spaces,
+    pub(crate) verdict: Verdict,
+    range: OnceLock<Range>,
+}
+
+impl Mention {
+    pub(crate) fn location(&self, index: &Index) -> Location {
+        let file = &index[self.file];
+        let range = *self.range.get_or_init(|| file.facts.lines.range(self.span));
+        Location { path: file.path.clone(), range }
+    }
+}
 
 /// Those of one name in one file, in source order, without the external ones.
-pub(super) type Uses = Arc<[(FileId, RefId, Verdict)]>;
+pub(super) type Uses = Arc<[Mention]>;
 /// Pairs of a definition in one file and what it overrides.
 pub(super) type Overrides = Arc<[(SymbolId, SymbolId)]>;
 
@@ -36,17 +56,21 @@ impl Resolver<'_> {
             index.mentioning(name).iter().filter(|&&it| index[it].language.family == family);
         let parts = files.map(|&file| self.uses_in(file, name));
         let mut parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-        parts.sort_by_key(|part| &index[part[0].0].path);
+        parts.sort_by_key(|part| &index[part[0].file].path);
         self.memo.reverse.uses.entry((family, name)).or_insert(parts.into()).clone()
     }
 
     pub(crate) fn uses_in(&mut self, file: FileId, name: Name) -> Uses {
         let compute = |this: &mut Self| {
             let facts = this.facts(file);
-            let named = facts.references_named(name).iter();
-            let mut uses: Vec<_> = named.map(|&id| (file, id, this.verdict(file, id))).collect();
-            uses.retain(|(.., verdict)| !matches!(verdict, Verdict::External));
-            uses.sort_by_key(|&(_, id, _)| (facts[id].span.start, facts[id].span.end));
+            let mention = |&id: &RefId| {
+                let (span, spaces) = (facts[id].span, facts[id].spaces);
+                let verdict = this.verdict(file, id);
+                Mention { file, id, span, spaces, verdict, range: OnceLock::new() }
+            };
+            let mut uses: Vec<_> = facts.references_named(name).iter().map(mention).collect();
+            uses.retain(|it| !matches!(it.verdict, Verdict::External));
+            uses.sort_by_key(|it| (it.span.start, it.span.end));
             uses.into()
         };
         self.fuel = FUEL;
