@@ -26,7 +26,15 @@ fn main() -> io::Result<ExitCode> {
 
     let id = |number: usize| format!("00000000-0000-7000-8000-{number:012}");
     let path = |number| world.cowrite_home().join(format!("sessions/{}.jsonl", id(number)));
-    fs::write(path(0), [start, turn, &again.repeat(turns)].concat())?;
+    // A call whose id repeats is damage, and is not drawn. Each copy's gets leading digits.
+    let copy = |number| {
+        let renumbered = |text: String, event| {
+            let before_id = format!("\"{event}\":{{\"id\":");
+            text.replace(&before_id, &format!("{before_id}{number}0"))
+        };
+        ["call_started", "call_updated"].into_iter().fold(again.clone(), renumbered)
+    };
+    fs::write(path(0), [start, turn, &(1..=turns).map(copy).collect::<String>()].concat())?;
     (2..SESSIONS).try_for_each(|number| fs::write(path(number), &log))?;
 
     let mut load = opening.clone();
