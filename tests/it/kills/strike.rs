@@ -103,6 +103,8 @@ impl Strike<'_> {
             if self.random.u8(..4) == 0 {
                 turn.finish();
                 std::mem::swap(&mut self.old, &mut self.new);
+                // An undo deletes a new file, and leaves its folder.
+                self.new.insert(format!("made{}", self.seed), None);
                 _ = self.session.start("/undo");
             }
             let watched = note(self.random.usize(..NOTES));
