@@ -71,7 +71,10 @@ pub(super) fn assert_nothing_lost(seen: &[Entry], loaded: &[Entry]) {
         let is_kept = match (entry, loaded.get(index)) {
             (_, None) => false,
             (Entry::Tool(call), Some(Entry::Tool(stored))) if is_running(entry) => {
-                call["title"] == stored["title"] && stored.output().starts_with(&call.output())
+                // In Zed the first output replaces the approval's copy of the command.
+                let command = format!("```sh\n{}\n```", call["title"].as_str().unwrap_or_default());
+                call["title"] == stored["title"]
+                    && (call.output() == command || stored.output().starts_with(&call.output()))
             }
             (Entry::Agent(text), Some(Entry::Agent(stored)))
             | (Entry::Thought(text), Some(Entry::Thought(stored)))
