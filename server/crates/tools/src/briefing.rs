@@ -11,6 +11,7 @@ use cowrite_agent::{Advisor, Desk};
 use cowrite_workspace::EntryKind;
 use serde_json::Value;
 
+use crate::describing;
 use crate::graph::Graphs;
 use crate::saved::{Source, off_thread, one_line};
 
@@ -87,9 +88,8 @@ async fn layout(desk: &Desk) -> Vec<String> {
 }
 
 fn named(label: &str, names: &[&str]) -> Option<String> {
-    let (shown, rest) = names.split_at(names.len().min(12));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    (!shown.is_empty()).then(|| format!("{label}: {}{more}", shown.join(", ")))
+    let shown = describing::named(names.iter().map(|&name| name.into()), 12);
+    (!names.is_empty()).then(|| format!("{label}: {shown}"))
 }
 
 /// From git's own files, since `git status` takes longer the larger the project is.
