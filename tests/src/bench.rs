@@ -1,6 +1,8 @@
 //! What the benchmarks share: a client that checks nothing, since the fake editors' checks would be
 //! timed too, and the report of a median against its target.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
@@ -61,18 +63,21 @@ impl BareClient {
 
 /// The milliseconds of CPU that a process spends while `work` runs. Linux only.
 ///
-/// The scheduler counts in nanoseconds, where `stat` counts in hundredths of a second. An idle
-/// thread lives for ten seconds, which is longer than any work here.
+/// The scheduler counts in nanoseconds, where `stat` counts in hundredths of a second. It counts
+/// by thread, so one that ends meanwhile is left out.
 pub fn cpu(pid: u32, work: impl FnOnce() -> io::Result<()>) -> io::Result<f64> {
-    let so_far = || -> io::Result<f64> {
-        let threads = fs::read_dir(format!("/proc/{pid}/task"))?.flatten();
-        let counts =
-            threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
-        Ok(counts.filter_map(|line| line.split(' ').next()?.parse::<f64>().ok()).sum::<f64>() / 1e6)
-    };
-    let before = so_far()?;
+    let before = thread_times(pid)?;
     work()?;
-    Ok(so_far()? - before)
+    let spent = |(thread, time): (OsString, u64)| time - before.get(&thread).unwrap_or(&0);
+    Ok(thread_times(pid)?.into_iter().map(spent).sum::<u64>() as f64 / 1e6)
+}
+
+fn thread_times(pid: u32) -> io::Result<HashMap<OsString, u64>> {
+    let time = |thread: fs::DirEntry| {
+        let figures = fs::read_to_string(thread.path().join("schedstat")).ok()?;
+        Some((thread.file_name(), figures.split(' ').next()?.parse().ok()?))
+    };
+    Ok(fs::read_dir(format!("/proc/{pid}/task"))?.flatten().filter_map(time).collect())
 }
 
 /// Says whether the median meets the target.

@@ -1,7 +1,5 @@
 //! An ACP agent with one session, driven by a client that only notes when replies arrive.
 
-use std::collections::HashMap;
-use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -77,16 +75,6 @@ impl Agent {
 
     pub(crate) fn pid(&self) -> u32 {
         self.process.id()
-    }
-
-    /// The nanoseconds that each thread has run for. The process's own total comes only in ticks.
-    pub(crate) fn thread_times(&self) -> io::Result<HashMap<String, u64>> {
-        let threads = fs::read_dir(format!("/proc/{}/task", self.pid()))?.flatten();
-        let time = |thread: fs::DirEntry| {
-            let figures = fs::read_to_string(thread.path().join("schedstat")).ok()?;
-            Some((thread.file_name().into_string().ok()?, figures.split(' ').next()?.parse().ok()?))
-        };
-        Ok(threads.filter_map(time).collect())
     }
 
     fn request(&mut self, method: &str, params: Value) -> io::Result<Instant> {

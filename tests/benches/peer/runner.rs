@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use cowrite_tests::World;
+use cowrite_tests::bench::cpu;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, between};
@@ -91,10 +92,7 @@ impl Runner {
 
     /// Milliseconds of CPU for a whole turn with that many deltas.
     pub(crate) fn relay(&self, agent: &mut Agent, deltas: usize) -> io::Result<f64> {
-        let before = agent.thread_times()?;
-        self.prompt(agent, deltas)?;
-        let spent = |(thread, time): (String, u64)| time - before.get(&thread).unwrap_or(&0);
-        Ok(agent.thread_times()?.into_iter().map(spent).sum::<u64>() as f64 / 1e6)
+        cpu(agent.pid(), || self.prompt(agent, deltas).map(drop))
     }
 
     /// Milliseconds from a cancel in mid-reply to the prompt's reply.
