@@ -102,7 +102,7 @@ test("the main flow", async (t) => {
       await button("Allow once").click();
 
       await turnEnds("It rounds now.");
-      assert.equal(await world.editorText(), edited);
+      await until(async () => (await world.editorText()) === edited, edited);
       await world.openFile("shop.py");
       await page.keyboard.press("Control+z");
       await until(async () => (await world.editorText()) === typed);

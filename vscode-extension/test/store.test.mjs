@@ -18,7 +18,7 @@ test("a chat and a draft of version 1 open, and are written back whole", async (
   const stored = JSON.parse(fs.readFileSync(fixture, "utf8"));
 
   const store = await Store.open(file, assert.ifError);
-  assert.deepEqual([store.kept.chat, store.kept.draft], [stored.chat, stored.draft]);
+  assert.deepEqual(store.kept, stored);
 
   const draft = { ...stored.draft, text: "More" };
   store.keep({ draft });

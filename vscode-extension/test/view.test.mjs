@@ -322,9 +322,28 @@ test("a draft outlives a crash, a new chat and a reload", async (t) => {
 
   // The extension missed the last keys.
   await view.page.reload();
-  await view.reset({ draft: { ...draft, text: "Kept" } });
+  await view.reset({ draft: { ...draft, text: "Kept" }, revision: 1 });
   assert.deepEqual((await view.posted("draft")).at(-1).draft, draft);
   assert.equal(await view.message.inputValue(), draft.text);
+});
+
+test("the extension's draft replaces an older copy that VS Code kept", async (t) => {
+  const view = await show(t);
+  const reloadWith = async (text, typed) => {
+    await view.message.fill("older");
+    const revision = (await view.posted("draft")).at(-1).revision + 9;
+    await view.page.reload();
+    if (typed) await view.message.fill(typed);
+    await view.reset({ draft: { text, attachments: [] }, revision });
+    assert.ok((await view.posted("draft")).at(-1).revision > revision);
+    return view.message.inputValue();
+  };
+
+  assert.equal(await reloadWith("newer"), "newer");
+  assert.equal(await reloadWith(""), "", "a prompt that was sent does not come back");
+  assert.equal(await reloadWith("newer", "oldermore"), "newer\nmore");
+  assert.equal(await reloadWith("newer", "rewritten"), "newer\nrewritten");
+  assert.equal(await reloadWith("older", "old"), "old");
 });
 
 test("typing before the extension answers is added to the saved draft", async (t) => {

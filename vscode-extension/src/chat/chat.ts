@@ -117,7 +117,7 @@ export class Chat {
       case "ready":
         return this.#redraw();
       case "draft":
-        return this.#store.keep({ draft: message.draft });
+        return this.#store.keep({ draft: message.draft, revision: message.revision });
       case "send": {
         const selected = message.withSelection ? selection() : undefined;
         this.#store.keep({ draft: { text: "", attachments: [] } });
@@ -169,7 +169,8 @@ export class Chat {
   }
 
   #redraw(): void {
-    this.panel.post({ type: "reset", ...this.#board.snapshot(), draft: this.#store.kept.draft });
+    const { draft, revision } = this.#store.kept;
+    this.panel.post({ type: "reset", ...this.#board.snapshot(), draft, revision });
   }
 
   #showSelection(): void {

@@ -7,7 +7,7 @@
 
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Draft } from "../shared/messages";
+import type { SavedDraft } from "../shared/messages";
 
 const VERSION = 1;
 
@@ -16,9 +16,8 @@ export interface ChatAddress {
   cwd: string;
 }
 
-interface Kept {
+interface Kept extends SavedDraft {
   chat?: ChatAddress;
-  draft: Draft;
 }
 
 export class Store {
@@ -32,7 +31,7 @@ export class Store {
   ) {}
 
   static async open(file: string, failed: (error: unknown) => void): Promise<Store> {
-    const kept: Kept = { draft: { text: "", attachments: [] } };
+    const kept: Kept = { draft: { text: "", attachments: [] }, revision: 0 };
     try {
       Object.assign(kept, JSON.parse(await readFile(file, "utf8")));
     } catch (error) {

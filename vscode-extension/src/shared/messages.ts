@@ -124,8 +124,14 @@ export interface Mention {
   attachment: Attachment;
 }
 
+export interface SavedDraft {
+  draft: Draft;
+  /** Counts the view's changes, so that the newer of two copies can be told. */
+  revision: number;
+}
+
 export type ToView =
-  | { type: "reset"; entries: Entry[]; state: ChatState; draft: Draft }
+  | ({ type: "reset"; entries: Entry[]; state: ChatState } & SavedDraft)
   /** Replaces the entry with that id, or adds it at the end. */
   | { type: "upsert"; entry: Entry }
   /** Adds to the `text` of a message or a thought, or to the `output` of a call. */
@@ -138,7 +144,7 @@ export type ToView =
 
 export type FromView =
   | { type: "ready" }
-  | { type: "draft"; draft: Draft }
+  | ({ type: "draft" } & SavedDraft)
   /** Starts a turn, or steers the running one. */
   | { type: "send"; draft: Draft; withSelection: boolean }
   | { type: "stop" }

@@ -1,7 +1,12 @@
 /** The view's line to the extension. */
 import type { FromView, ToView } from "../shared/messages";
 
-const api = acquireVsCodeApi<{ draftText: string }>();
+export interface KeptText {
+  text: string;
+  revision: number;
+}
+
+const api = acquireVsCodeApi<KeptText>();
 
 export function post(message: FromView): void {
   api.postMessage(message);
@@ -14,11 +19,14 @@ export function listen(listener: (message: ToView) => void): () => void {
   return () => window.removeEventListener("message", receive);
 }
 
-/** VS Code keeps this copy itself, so it outlives an extension host that has gone. */
-export function keepText(draftText: string): void {
-  api.setState({ draftText });
+/**
+ * VS Code keeps this copy itself, so it outlives an extension host that has gone. But it writes it
+ * only every few seconds, so after a browser's reload it can be older than the extension's.
+ */
+export function keepText(kept: KeptText): void {
+  api.setState(kept);
 }
 
-export function keptText(): string {
-  return api.getState()?.draftText ?? "";
+export function keptText(): KeptText {
+  return api.getState() ?? { text: "", revision: 0 };
 }

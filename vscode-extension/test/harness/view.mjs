@@ -82,8 +82,8 @@ export class View {
     });
   }
 
-  reset({ entries = [], state, draft = { text: "", attachments: [] } } = {}) {
-    return this.tell({ type: "reset", entries, state: { ...READY, ...state }, draft });
+  reset({ entries = [], state, draft = { text: "", attachments: [] }, revision = 0 } = {}) {
+    return this.tell({ type: "reset", entries, state: { ...READY, ...state }, draft, revision });
   }
 
   /** What the view has sent of that type. */
