@@ -88,7 +88,7 @@ test("the graph", async (t) => {
     await page.locator(".squiggly-error").waitFor();
     await lensesAre("1 reference");
     await world.command("Show or Focus Hover");
-    const hover = page.locator(".monaco-hover:visible");
+    const hover = page.locator(".monaco-editor .monaco-hover:visible");
     await hover.getByText("tax").first().waitFor();
     assert.equal(await hover.locator(".hover-row").count(), 1);
     await page.keyboard.press("Escape");

@@ -210,6 +210,8 @@ export class World {
         if (await widget.isVisible()) await this.page.keyboard.press("Escape");
       }
     }, `"${label}" in the list`);
+    // The list covered the tabs and the editor, where a resting pointer would bring up a tooltip.
+    await this.page.mouse.move(200, 10);
   }
 
   /** The lines that the active editor has on screen. Of a diff, the new side. */
