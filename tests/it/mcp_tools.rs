@@ -224,7 +224,30 @@ fn a_silent_server_blocks_nothing_and_a_crashed_one_is_reported_once() {
 
     let world = world_with(&Script { silent: true, ..Script::default() }, "");
     let editor = world.editor(Profile::Plain);
-    assert_contains!(results(&world, &editor.new_session(), vec![kit("echo")])[0], "connecting");
+    results(&world, &editor.new_session(), Vec::new());
+    assert_contains!(world.model.last_request().user_text(), "finds their tools: mcp__kit<");
+}
+
+#[test]
+fn what_needs_a_slow_server_waits_for_it_and_still_asks() {
+    let world = world_with(&Script { slow_ms: 2_000, ..Script::default() }, "");
+    let editor = world.editor(Profile::Plain);
+
+    let search = Reply::call("mcp", json!({"query": "echo"}));
+    assert_contains!(results(&world, &editor.new_session(), vec![search])[0], "Does echo");
+
+    world.model.script([Reply::text("Hello.")]);
+    editor.new_session().prompt("/mcp__kit__greet everyone");
+    assert_contains!(world.model.last_request().user_text(), "Greet everyone.");
+
+    world.model.script([kit("echo"), Reply::text("Done.")]);
+    let session = editor.new_session();
+    let turn = session.start("Go");
+    let question = session.permission();
+    assert_eq!(question.title(), "kit: echo");
+    question.allow();
+    turn.finish();
+    assert_eq!(world.model.last_request().last_tool_result(), "echo: hi");
 }
 
 #[test]

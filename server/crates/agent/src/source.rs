@@ -25,6 +25,9 @@ pub trait Source: Send + Sync {
     /// Precedes each request. It may wait a moment for what has only just been started.
     async fn ready(&self, desk: &Desk);
 
+    /// Waits longer, if an unknown command of this name may come with what is still starting.
+    async fn await_command(&self, _name: &str, _desk: &Desk) {}
+
     /// `told` is every tool that the model knows of, or none if a rebase is due anyway.
     fn specs(&self, told: Option<&[ToolSpec]>, desk: &Desk) -> Vec<ToolSpec>;
 

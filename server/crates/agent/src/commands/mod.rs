@@ -161,6 +161,12 @@ pub(crate) async fn find(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocati
     }
     // It may be the command of a server that is still connecting.
     desk.await_sources().await;
+    let names: Vec<_> = named(blocks).map(|(name, _)| name).collect();
+    for source in desk.sources() {
+        for name in &names {
+            desk.cancelled().run_until_cancelled(source.await_command(name, desk)).await;
+        }
+    }
     find_known(blocks, desk).await
 }
 

@@ -14,6 +14,8 @@ use crate::{Launch, Server};
 
 /// How long after a server's start a request may still wait for it.
 const GRACE: Duration = Duration::from_secs(1);
+/// The same for what cannot do without that server. `npx` and `docker` take seconds to start one.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Hub(Mutex<BTreeMap<String, Link>>);
@@ -57,10 +59,13 @@ impl Hub {
 
     pub(super) async fn await_newcomers(&self) {
         for link in self.links() {
-            if link.started.elapsed() < GRACE {
-                _ = timeout_at(link.started + GRACE, link.server.settled()).await;
-            }
+            link.await_start(GRACE).await;
         }
+    }
+
+    /// The server that a tool or a prompt of this full name would belong to.
+    pub(super) fn owner_of(&self, name: &str) -> Option<Link> {
+        self.links().into_iter().find(|link| link.own_name(name).is_some())
     }
 
     /// Ends a server, which `follow_settings` then starts afresh.
@@ -83,5 +88,20 @@ impl Link {
         let server = Server::start(name.clone(), settings.clone(), peer.clone(), launch);
         peer.watch(&name, &server);
         Self { name, prefix, server, peer, settings: Arc::new(settings), started: Instant::now() }
+    }
+
+    /// A full name without this server's part.
+    pub(super) fn own_name<'a>(&self, name: &'a str) -> Option<&'a str> {
+        name.strip_prefix(&self.prefix)?.strip_prefix("__")
+    }
+
+    pub(super) async fn await_offer(&self) {
+        self.await_start(PATIENCE).await;
+    }
+
+    async fn await_start(&self, within: Duration) {
+        if self.started.elapsed() < within {
+            _ = timeout_at(self.started + within, self.server.settled()).await;
+        }
     }
 }

@@ -41,6 +41,12 @@ impl Source for Bridge {
         Hub::of(desk).await_newcomers().await;
     }
 
+    async fn await_command(&self, name: &str, desk: &Desk) {
+        if let Some(link) = Hub::of(desk).owner_of(name) {
+            link.await_offer().await;
+        }
+    }
+
     fn specs(&self, told: Option<&[ToolSpec]>, desk: &Desk) -> Vec<ToolSpec> {
         let is_ours = |spec: &&ToolSpec| spec.name == search::NAME || names::is_mcp(&spec.name);
         let mut specs: Vec<_> = told.into_iter().flatten().filter(is_ours).cloned().collect();
@@ -67,10 +73,10 @@ impl Source for Bridge {
         if !names::is_mcp(name) {
             return None;
         }
-        let links = Hub::of(desk).links();
-        Some(match links.iter().flat_map(tool::offered_by).find(|tool| tool.name == name) {
+        let owner = Hub::of(desk).owner_of(name);
+        Some(match owner.as_ref().and_then(|link| tool::named(link, name)) {
             Some(tool) => Arc::new(tool),
-            None => Arc::new(tool::Missing(name.into())),
+            None => Arc::new(tool::Missing { name: name.into(), owner }),
         })
     }
 }

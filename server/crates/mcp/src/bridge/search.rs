@@ -65,9 +65,16 @@ impl Tool for Search {
                 "`tool` takes a full name, mcp__SERVER__TOOL. Give only `query` to find it.",
             ));
         }
-        let catalogue = Catalogue::of(context);
-        let found =
-            catalogue.search(&clipped(arguments["query"].as_str().unwrap_or_default(), 400));
+        let query = clipped(arguments["query"].as_str().unwrap_or_default(), 400).to_lowercase();
+        let mut catalogue = Catalogue::of(context);
+        // A silent server must not hold up a search that the others can answer.
+        for link in catalogue.starting.clone() {
+            if query.contains(&link.name.to_lowercase()) || catalogue.search(&query).is_empty() {
+                link.await_offer().await;
+                catalogue = Catalogue::of(context);
+            }
+        }
+        let found = catalogue.search(&query);
         let (mut text, mut rest) = (String::new(), found.iter());
         for tool in rest.by_ref().take(MOST_IN_FULL) {
             let ToolSpec { name, description, parameters } = tool.spec();

@@ -12,7 +12,7 @@ use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
 use super::content::Content;
-use super::hub::{Hub, Link};
+use super::hub::Link;
 use super::{clipped, names, one_line, peer};
 use crate::{Offer, State};
 
@@ -35,6 +35,10 @@ pub(super) fn offered_by(link: &Link) -> Vec<ServerTool> {
     let own: Vec<_> = own.chain(offer.has_resources.then_some(READ_RESOURCE)).collect();
     let tool = |(place, name)| ServerTool { name, link: link.clone(), offer: offer.clone(), place };
     names::of_items(&link.prefix, &own).into_iter().enumerate().map(tool).collect()
+}
+
+pub(super) fn named(link: &Link, name: &str) -> Option<ServerTool> {
+    offered_by(link).into_iter().find(|tool| tool.name == name)
 }
 
 impl ServerTool {
@@ -78,8 +82,7 @@ impl Tool for ServerTool {
     }
 
     fn describe(&self, _arguments: &Value, _project: &Project) -> CallSummary {
-        let tool = self.listed().map_or(READ_RESOURCE, |tool| &tool.name);
-        CallSummary::new(ToolKind::Other, one_line(&format!("{}: {tool}", self.link.name), 120))
+        summary(&self.link, self.listed().map_or(READ_RESOURCE, |tool| &tool.name))
     }
 
     async fn prepare(
@@ -108,27 +111,48 @@ impl Tool for ServerTool {
     }
 }
 
-/// A name that no server offers now. Calling it says why.
-pub(super) struct Missing(pub(super) String);
+/// A name that no server offers now. Calling it waits for a server that is starting, or says why.
+pub(super) struct Missing {
+    pub(super) name: String,
+    pub(super) owner: Option<Link>,
+}
 
 #[async_trait]
 impl Tool for Missing {
     fn spec(&self) -> ToolSpec {
-        ToolSpec { name: self.0.clone(), description: String::new(), parameters: json!({}) }
+        ToolSpec { name: self.name.clone(), description: String::new(), parameters: json!({}) }
     }
 
     fn describe(&self, _arguments: &Value, _project: &Project) -> CallSummary {
-        CallSummary::new(ToolKind::Other, format!("Unknown tool {}", one_line(&self.0, 120)))
+        match self.owner.as_ref().and_then(|link| Some((link, link.own_name(&self.name)?))) {
+            Some((link, tool)) => summary(link, tool),
+            None => CallSummary::new(
+                ToolKind::Other,
+                format!("Unknown tool {}", one_line(&self.name, 120)),
+            ),
+        }
     }
 
-    async fn prepare(&self, _: Value, context: &ToolContext) -> Result<Prepared, ToolError> {
-        let links = Hub::of(context).links();
-        let owner = links.iter().find(|link| self.0.starts_with(&format!("{}__", link.prefix)));
-        let why = owner.and_then(|link| match link.server.state() {
+    async fn prepare(
+        &self,
+        arguments: Value,
+        context: &ToolContext,
+    ) -> Result<Prepared, ToolError> {
+        if let Some(link) = &self.owner {
+            link.await_offer().await;
+            if let Some(tool) = named(link, &self.name) {
+                return tool.prepare(arguments, context).await;
+            }
+        }
+        let why = self.owner.as_ref().and_then(|link| match link.server.state() {
             State::Connecting => Some("Its server is still connecting. Try again later.".into()),
             state => peer::trouble(&link.name, &state),
         });
         let why = why.unwrap_or_else(|| "Search with the `mcp` tool for those that exist.".into());
-        Err(ToolError::new(format!("There is no tool `{}` now. {why}", self.0)))
+        Err(ToolError::new(format!("There is no tool `{}` now. {why}", self.name)))
     }
+}
+
+fn summary(link: &Link, tool: &str) -> CallSummary {
+    CallSummary::new(ToolKind::Other, one_line(&format!("{}: {tool}", link.name), 120))
 }
