@@ -8,6 +8,8 @@ use cowrite_tests::model::Reply;
 use cowrite_tests::{World, assert_contains};
 use serde_json::{Value, json};
 
+use crate::mcp_cli::ok;
+
 /// Opens a session in which every call is allowed.
 pub(crate) fn open<'w>(world: &'w World, toml: &str) -> (Editor<'w>, Session) {
     world.configure(toml);
@@ -217,4 +219,17 @@ fn a_servers_processes_end_with_the_agent_however_it_ends() {
         }
         wait_for_children();
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn objects_that_a_server_logs_are_not_taken_for_broken_messages() {
+    // Longer than the client waits after a message that it cannot read.
+    let [program, argument] = Script { slow_ms: 1_500, ..Script::default() }.command();
+    let logging = r#"printf '{ port: 3000 }\n{\n  "debug": true\n}\n'; exec "$0" "$1""#;
+    let world = World::new();
+    let arguments = json!(["-c", logging, program, argument]);
+    world.configure(&format!("[mcp.kit]\ncommand = 'sh'\nargs = {arguments}"));
+
+    assert_contains!(ok(&world, "test"), "kit: ready");
 }

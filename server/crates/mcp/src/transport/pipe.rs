@@ -36,10 +36,7 @@ impl Inlet {
         let messages = match serde_json::from_str(text) {
             Ok(Value::Array(batch)) if batch.first().is_some_and(is_message) => batch,
             Ok(message) if is_message(&message) => vec![message],
-            // The exception is a dictionary that Python has printed.
-            Err(_) if text.starts_with('{') && !text.starts_with("{'") => {
-                return link.report_unreadable(NOT_JSON);
-            }
+            Err(_) if opens_as_json(text) => return link.report_unreadable(NOT_JSON),
             _ => return link.keep_printed(text.as_bytes()),
         };
         for message in messages {
@@ -49,6 +46,11 @@ impl Inlet {
             }
         }
     }
+}
+
+/// An object that Node or Python has printed has no double quote there, or goes on in the next line.
+fn opens_as_json(text: &str) -> bool {
+    text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
 }
 
 fn is_message(value: &Value) -> bool {
