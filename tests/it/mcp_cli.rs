@@ -171,3 +171,18 @@ fn each_kind_of_package_becomes_a_pinned_command() {
         assert_eq!(listed(&world)[0]["target"], format!("{command} --units si ${{W_CITY}}"));
     }
 }
+
+#[test]
+fn an_mcp_json_is_read_as_people_write_it_or_says_why_not() {
+    let server =
+        json!({"command": "db", "args": ["--port", 5432], "env": {"DEBUG": true}, "headers": null});
+    for file in [json!({"mcpServers": {"db": server}}), json!({"db": server})] {
+        let world = World::new().with_files([(".mcp.json", &*file.to_string())]);
+        assert_eq!(listed(&world)[0]["target"], "db --port 5432", "{file}");
+    }
+    for (file, is_mistaken) in [(json!({"mcp_servers": {"db": server}}), true), (json!({}), false)]
+    {
+        let world = World::new().with_files([(".mcp.json", &*file.to_string())]);
+        assert_eq!(mcp(&world, "list").stderr.contains("no object `mcpServers`"), is_mistaken);
+    }
+}

@@ -89,8 +89,17 @@ pub(crate) fn servers_of(
         warnings.push(format!("{path} is not JSON ({error}). Mend it to use its servers."));
         Value::Null
     });
-    let servers = file.get("mcpServers").or(file.get("servers")).and_then(Value::as_object);
-    let read = |(name, server): (&String, &Value)| match serde_path_to_error::deserialize(server) {
+    let is_server = |value: &Value| value.get("command").or(value.get("url")).is_some();
+    // Plugins often leave the outer key out.
+    let is_bare = file.as_object().is_some_and(|all| all.values().all(is_server));
+    let servers = file.get("mcpServers").or(file.get("servers")).or(is_bare.then_some(&file));
+    let servers = servers.and_then(Value::as_object);
+    if servers.is_none() && !file.is_null() {
+        warnings.push(format!("{path} has no object `mcpServers`. Put its servers in one."));
+    }
+    let read = |(name, server): (&String, &Value)| match serde_path_to_error::deserialize(as_meant(
+        server,
+    )) {
         Ok(server) => Some((name.clone(), ServerSettings { source: source.clone(), ..server })),
         Err(error) => {
             // Only the key, as the value may be a credential.
@@ -103,4 +112,22 @@ pub(crate) fn servers_of(
         }
     };
     servers.into_iter().flatten().filter_map(read).collect()
+}
+
+/// A null stands for no value, and a number or a switch among texts for its spelling.
+fn as_meant(server: &Value) -> Value {
+    let mut server = server.clone();
+    let Some(fields) = server.as_object_mut() else { return server };
+    fields.retain(|_, value| !value.is_null());
+    for (key, value) in fields {
+        let texts: Vec<_> = match (key.as_str(), value) {
+            ("args", Value::Array(items)) => items.iter_mut().collect(),
+            ("env" | "headers", Value::Object(entries)) => entries.values_mut().collect(),
+            _ => continue,
+        };
+        for text in texts.into_iter().filter(|text| text.is_number() || text.is_boolean()) {
+            *text = text.to_string().into();
+        }
+    }
+    server
 }
