@@ -8,7 +8,8 @@ use cowrite_tests::model::Reply;
 use cowrite_tests::{World, assert_contains};
 use serde_json::{Value, json};
 
-use crate::mcp_cli::ok;
+#[cfg(unix)]
+use crate::{headless::cowrite, mcp_cli::ok, review::git};
 
 /// Opens a session in which every call is allowed.
 pub(crate) fn open<'w>(world: &'w World, toml: &str) -> (Editor<'w>, Session) {
@@ -232,4 +233,29 @@ fn objects_that_a_server_logs_are_not_taken_for_broken_messages() {
     world.configure(&format!("[mcp.kit]\ncommand = 'sh'\nargs = {arguments}"));
 
     assert_contains!(ok(&world, "test"), "kit: ready");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_projects_server_starts_at_its_root_from_any_of_its_folders() {
+    let [program, argument] = Script::default().command();
+    let server = json!({
+        "command": "sh",
+        "args": ["serve.sh", program, argument],
+        "env": {"ROOT": "${workspaceFolder}"},
+    });
+    let world = World::new().with_files([
+        (".mcp.json", &*json!({"mcpServers": {"kit": server}}).to_string()),
+        ("serve.sh", r#"exec "$@""#),
+        ("app/main.py", ""),
+    ]);
+    git(&world, &["init"]);
+    cowrite(&world, &["trust"]).exits(0);
+    let editor = world.editor(Profile::Zed);
+    editor.allow_everything();
+
+    let session = editor.new_session_with(json!({"cwd": world.path("app")}));
+
+    let root = world.project().canonicalize().unwrap();
+    assert_eq!(call(&world, &session, "env", json!({"text": "ROOT"})), root.display().to_string());
 }

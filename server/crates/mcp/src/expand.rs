@@ -1,12 +1,23 @@
 //! `${VAR}` and `${VAR:-default}` in a server's settings. What is filled in is not read again.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use cowrite_config::ServerSettings;
 
-/// The settings with every variable filled in from this process's environment.
-pub(crate) fn settings(raw: &ServerSettings) -> Result<ServerSettings, String> {
-    let fill = |text: &String| expand(text, &|name| std::env::var(name).ok());
+/// The project's root, as hooks, Claude Code, and VS Code and Cursor call it.
+const ROOT_VARIABLES: [&str; 3] = ["COWRITE_PROJECT_DIR", "CLAUDE_PROJECT_DIR", "workspaceFolder"];
+
+/// The settings with every variable filled in, from `root` or this process's environment.
+pub(crate) fn settings(
+    raw: &ServerSettings,
+    root: Option<&Path>,
+) -> Result<ServerSettings, String> {
+    let lookup = |name: &str| match root.filter(|_| ROOT_VARIABLES.contains(&name)) {
+        Some(root) => Some(root.to_string_lossy().into_owned()),
+        None => std::env::var(name).ok(),
+    };
+    let fill = |text: &String| expand(text, &lookup);
     let fill_values = |map: &BTreeMap<String, String>| {
         map.iter()
             .map(|(name, value)| Ok((name.clone(), fill(value)?)))

@@ -22,7 +22,7 @@ pub struct Probe {
 /// Where it is reached, with its variables filled in. The error is a clause.
 pub fn address(server: &ServerSettings) -> Result<Url, String> {
     let only_url = ServerSettings { url: server.url.clone(), ..ServerSettings::default() };
-    let url = expand::settings(&only_url)?.url;
+    let url = expand::settings(&only_url, None)?.url;
     let url = url.ok_or("it has no `url`. A command takes its keys from its `env`")?;
     transport::address(&url).map_err(String::from)
 }

@@ -10,6 +10,7 @@ use cowrite_mcp::{Launch, State};
 use serde_json::{Value, json};
 
 use super::{Servers, is_only_a_switch, printable};
+use crate::commands::{current_dir, project_root};
 use crate::exit::Usage;
 
 impl Servers {
@@ -45,8 +46,8 @@ impl Servers {
         if chosen.is_empty() {
             return Err(Usage("No MCP server is in use. See `cowrite mcp list`.".into()).into());
         }
-        let cwd = crate::commands::project_root()?;
-        let launch = Launch { cwd, settings: Arc::new(self.settings.clone()) };
+        let (cwd, root) = (current_dir()?.canonicalize()?, project_root()?);
+        let launch = Launch { cwd, root, settings: Arc::new(self.settings.clone()) };
         let start = |&(name, server): &(&str, &ServerSettings)| {
             let (name, launch) = (name.to_owned(), launch.clone());
             let server = ServerSettings { disabled: false, ..server.clone() };

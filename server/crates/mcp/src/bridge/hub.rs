@@ -82,6 +82,7 @@ impl Link {
     fn start(name: String, prefix: String, settings: ServerSettings, desk: Desk) -> Self {
         let launch = Launch {
             cwd: desk.workspace().project().cwd().into(),
+            root: desk.workspace().project().root().into(),
             settings: Arc::new(desk.settings().clone()),
         };
         let peer = Arc::new(SessionPeer::new(desk));

@@ -38,7 +38,8 @@ pub(super) struct Connection {
 
 impl Connection {
     pub(super) async fn open(life: &Life) -> Result<(Self, Offer), Trouble> {
-        let settings = expand::settings(&life.settings).map_err(Trouble::new)?;
+        let settings =
+            expand::settings(&life.settings, Some(&life.launch.root)).map_err(Trouble::new)?;
         let chosen = settings.timeout_s.map(|seconds| Duration::from_secs(seconds.get()));
         let link = Arc::new(Link::new(&settings));
         let _end = link.ended.clone().drop_guard();

@@ -35,6 +35,8 @@ pub trait Peer: Send + Sync {
 #[derive(Clone)]
 pub struct Launch {
     pub cwd: PathBuf,
+    /// The project's.
+    pub root: PathBuf,
     pub settings: Arc<Settings>,
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use cowrite_config::ServerSettings;
+use cowrite_config::{ServerSettings, ServerSource};
 use cowrite_providers::Providers;
 use cowrite_shell::{Environment, server_command};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -26,7 +26,9 @@ pub(crate) async fn stdio(
     launch: &Launch,
     link: &Arc<Link>,
 ) -> Result<Pipe, Trouble> {
-    let cwd = settings.cwd.as_ref().map_or(launch.cwd.clone(), |cwd| launch.cwd.join(cwd));
+    // A project's files name its scripts from its root, wherever in it the session is.
+    let base = if settings.source == ServerSource::Project { &launch.root } else { &launch.cwd };
+    let cwd = settings.cwd.as_ref().map_or(base.clone(), |cwd| base.join(cwd));
     if !cwd.is_dir() {
         return Err(Trouble::new(format!("its `cwd`, {}, is not a folder", cwd.display())));
     }
