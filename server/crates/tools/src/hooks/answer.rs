@@ -56,6 +56,9 @@ impl Answer {
                 return Err(format!("{how}. {}", &stderr[start..]).trim_end().into());
             }
         }
+        if let Some(objection) = Self::objection_in(stdout) {
+            return Ok(objection);
+        }
         // A script may print other lines before its answer.
         let last_line = stdout.lines().next_back().unwrap_or_default();
         let Some(json) =
@@ -67,6 +70,17 @@ impl Answer {
         };
         let said = serde_json::from_str(json);
         said.map(Self::of).map_err(|error| format!("printed JSON that is no answer: {error}."))
+    }
+
+    /// A block counts wherever it begins a line, so that no other output lets a call through.
+    fn objection_in(stdout: &str) -> Option<Self> {
+        let mut starts = [0].into_iter().chain(stdout.match_indices('\n').map(|(at, _)| at + 1));
+        starts.find_map(|start| {
+            let rest = Some(stdout[start..].trim_start_matches([' ', '\t']));
+            let rest = rest.filter(|rest| rest.starts_with('{'))?;
+            let said = Said::deserialize(&mut serde_json::Deserializer::from_str(rest)).ok()?;
+            Some(Self::of(said)).filter(|answer| matches!(answer, Self::Block(_)))
+        })
     }
 
     fn of(said: Said) -> Self {
