@@ -119,6 +119,25 @@ fn a_silent_guard_times_out_and_only_for_its_tools() {
 }
 
 #[test]
+fn a_guard_for_a_tool_that_does_not_exist_is_reported_once() {
+    let unknown = ["Write", "write_file|edit_file", "mcp__docs"];
+    let known = ["exec", "w*_file", "skill", "mcp__docs__*", "mcp__docs__delete", "*_delete"];
+    let tools = json!([&unknown[..], &known].concat());
+    let world = world_with(&format!("{}tools = {tools}", hook("before_tool", "exit 2")));
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    world.model.script([Reply::text("One"), Reply::text("Two")]);
+
+    session.prompt("Go");
+    session.prompt("Go on");
+
+    assert_eq!(said(&session).matches("names no tool").count(), unknown.len());
+    for name in unknown {
+        assert_contains!(said(&session), &format!("is for `{name}`"));
+    }
+}
+
+#[test]
 fn a_hook_cannot_lift_a_deny_or_a_question() {
     let allowing = hook("before_tool", r#"echo '{"decision":"allow"}'"#);
     let world = world_with(&format!("commands.deny = ['touch a']\n{allowing}"));

@@ -159,10 +159,14 @@ impl Agent {
         tools.filter_map(|(tool, spec)| Some((spec.name.as_str(), tool.slash_command()?)))
     }
 
+    pub(crate) fn tool_names(&self) -> Vec<&str> {
+        self.specs.iter().map(|spec| spec.name.as_str()).collect()
+    }
+
     pub(crate) fn tool(&self, name: &str) -> Result<Arc<dyn Tool>, ToolError> {
         let found = self.specs.iter().position(|spec| spec.name == name);
         found.map(|index| self.tools[index].clone()).ok_or_else(|| {
-            let names: Vec<_> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
+            let names = self.tool_names();
             ToolError::new(format!("There is no tool `{name}`. Use one of: {}.", names.join(", ")))
         })
     }

@@ -103,6 +103,11 @@ impl Desk {
         Call::announce_tool(self, &name, Ok(tool), Ok(Value::Null)).perform().await.close()
     }
 
+    /// Offered or not, and without those of sources.
+    pub fn tool_names(&self) -> Vec<&str> {
+        self.session.agent.tool_names()
+    }
+
     /// Whether the model is offered this tool.
     pub fn has_tool(&self, name: &str) -> bool {
         let specs = self.session.agent.specs(&self.settings);

@@ -22,6 +22,9 @@ use crate::saved::one_line;
 const INPUT_VERSION: u32 = 1;
 /// How often hooks may send the model back to work on one prompt.
 const MOST_ROUNDS: u32 = 3;
+/// What a call may go by, besides the agent's own tools and those of MCP servers.
+const OTHER_TOOLS: [&str; 3] = ["skill", "mcp", "agent"];
+const MCP_PREFIX: &str = "mcp__";
 
 pub(crate) struct Hooks;
 
@@ -66,6 +69,7 @@ async fn on_prompt(parts: &[Part], is_first: bool, desk: &Desk) -> Screening {
     let kept: Arc<Mutex<Kept>> = desk.state();
     let mut kept = kept.lock().await;
     if kept.opening.is_none() {
+        warn_of_unknown_tools(desk);
         let input = json!({"resumed": !is_first});
         kept.waiting = run_all(HookPoint::SessionStart, None, input, desk).await?;
         kept.opening = Some(kept.waiting.clone());
@@ -77,6 +81,33 @@ async fn on_prompt(parts: &[Part], is_first: bool, desk: &Desk) -> Screening {
         run_all(HookPoint::Prompt, None, json!({"prompt": Part::joined(parts)}), desk).await?;
     kept.rounds = 0;
     Ok([std::mem::take(&mut kept.waiting), notes].concat())
+}
+
+/// A guard for a misspelled tool would let everything pass, and nobody would know.
+fn warn_of_unknown_tools(desk: &Desk) {
+    let is_known = |pattern: &str| {
+        let may_be_mcp = match pattern.split_once('*') {
+            Some((start, _)) => MCP_PREFIX.starts_with(start) || start.starts_with(MCP_PREFIX),
+            None => pattern.strip_prefix(MCP_PREFIX).is_some_and(|rest| rest.contains("__")),
+        };
+        may_be_mcp || desk.tool_names().iter().chain(&OTHER_TOOLS).any(|name| fits(pattern, name))
+    };
+    for point in [HookPoint::BeforeTool, HookPoint::AfterTool] {
+        for hook in chosen(point, None, desk) {
+            for pattern in hook.tools.iter().filter(|pattern| !is_known(pattern)) {
+                desk.notice(format!(
+                    "{} is for `{}`, which names no tool. List names such as `write_file`, `exec` \
+                     or `mcp__SERVER__*` in its `tools`.",
+                    title(point, hook),
+                    one_line(pattern, 80)
+                ));
+            }
+        }
+    }
+}
+
+fn title(point: HookPoint, hook: &Hook) -> String {
+    format!("The {} hook `{}`", point.id(), one_line(&hook.command, 80))
 }
 
 async fn on_call(point: HookPoint, call: &Attempt, mut input: Value, desk: &Desk) -> Screening {
@@ -121,7 +152,7 @@ async fn run_all(point: HookPoint, tool: Option<&str>, mut input: Value, desk: &
     input["cwd"] = json!(project.cwd().to_string_lossy());
     let mut notes = Vec::new();
     for hook in chosen(point, tool, desk) {
-        let name = format!("The {} hook `{}`", point.id(), one_line(&hook.command, 80));
+        let name = title(point, hook);
         match run::run(hook, &input, desk).await.and_then(|output| Answer::read(point, &output)) {
             Ok(Answer::Pass(None)) => {}
             Ok(Answer::Pass(Some(context))) => notes.push(format!("<hook>\n{context}\n</hook>")),
