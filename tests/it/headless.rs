@@ -117,6 +117,22 @@ fn the_prompt_comes_from_stdin_or_the_argument_with_stdin_and_files() {
 }
 
 #[test]
+fn attached_text_is_read_in_its_own_encoding() {
+    let world = World::new();
+    for (bytes, text) in [
+        (&b"\xff\xfec\0a\0f\0\xe9\0"[..], "café"),
+        (b"un caf\xe9 \x93noir\x94", "un café “noir”"),
+        (b"\xef\xbb\xbfcaf\xc3\xa9", "café"),
+        (b"caf\xc3\xa9 cr\xc3", "café cr\u{fffd}"),
+    ] {
+        world.write("../log", bytes);
+        world.model.script([Reply::text("Read.")]);
+        cowrite(&world, &["run", "Explain", "--file", "../log"]).exits(0);
+        assert_contains!(world.model.last_request().user_text(), &format!(">\n{text}\n"));
+    }
+}
+
+#[test]
 fn a_slash_command_s_reply_is_the_answer() {
     let ran = cowrite(&World::new(), &["run", "/help"]).exits(0);
     assert_contains!(ran.stdout, "`/undo");

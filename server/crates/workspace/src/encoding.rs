@@ -56,6 +56,11 @@ impl Encoding {
     }
 }
 
+/// The text of these bytes, as the file tools would read it. `None` if they are binary.
+pub fn decode_text(bytes: &[u8]) -> Option<String> {
+    Encoding::decode(bytes).ok().map(|(text, _)| text)
+}
+
 fn decode_utf16(bytes: &[u8], big_endian: bool) -> Option<(String, Encoding)> {
     let (pairs, []) = bytes.as_chunks() else { return None };
     let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };

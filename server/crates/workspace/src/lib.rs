@@ -37,6 +37,7 @@ pub use apply::Applied;
 pub use change::{Change, FileChange};
 pub use cowrite_secrets::is_secret;
 pub use editor::{EditorError, EditorFiles, EditorWrite, Served};
+pub use encoding::decode_text;
 pub use error::{ApplyError, FileError, FileProblem, PathError, SearchError};
 pub use journal::{Edit, Hop, Journal, Leg, StateId, Step};
 pub use line_diff::DIFF_TIME;

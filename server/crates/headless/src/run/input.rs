@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cowrite_agent::{MAX_IMAGE_BYTES, PromptBlock, image_type};
+use cowrite_workspace::decode_text;
 use cowrite_workspace::link::{Link, Lookup};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use url::Url;
@@ -85,8 +86,15 @@ async fn read(source: impl AsyncRead + Unpin, uri: String) -> io::Result<PromptB
         let base64 = BASE64_STANDARD.encode(&bytes);
         return Ok(PromptBlock::Image { media_type: media_type.into(), base64 });
     }
-    if bytes.contains(&0) {
-        return Err(io::Error::other("it is binary. Give UTF-8 text, or PNG, JPEG, GIF or WebP"));
-    }
-    Ok(PromptBlock::Attachment { uri, text: String::from_utf8_lossy(&bytes).into() })
+    let text = damaged_utf8(&bytes).or_else(|| decode_text(&bytes));
+    text.map(|text| PromptBlock::Attachment { uri, text })
+        .ok_or_else(|| io::Error::other("it is binary. Give text, or PNG, JPEG, GIF or WebP"))
+}
+
+/// A diff can mix encodings, and `head -c` cuts a character in two. Neither may garble the rest.
+fn damaged_utf8(bytes: &[u8]) -> Option<String> {
+    let strays = bytes.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
+    let sound = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars());
+    let is_damaged = (1..=sound.filter(|one| !one.is_ascii()).count()).contains(&strays);
+    (is_damaged && !bytes.contains(&0)).then(|| String::from_utf8_lossy(bytes).into())
 }
