@@ -1,6 +1,6 @@
 //! How a failure reaches the shell: one message on stderr, and a status that scripts can rely on.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use cowrite_agent::AgentError;
@@ -9,7 +9,7 @@ use cowrite_config::{ConfigError, redact};
 use cowrite_demo::Refusal;
 use cowrite_headless::{Failure, Status};
 use cowrite_map::BadQuestion;
-use cowrite_secrets::harmless;
+use cowrite_secrets::remark;
 use cowrite_setup::SetupError;
 use cowrite_skills::SkillError;
 use cowrite_update::UpdateError;
@@ -29,12 +29,14 @@ impl std::error::Error for Usage {}
 pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // As in `cowrite demo | head`: the reader has all that it wanted.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
-    {
+    let of_output = match error.downcast_ref() {
+        Some(SetupError::Terminal(error)) => Some(error),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    if of_output.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    // The status must get through even if nobody reads stderr any more.
-    _ = writeln!(io::stderr(), "cowrite: {}", harmless(&redact::text(&format!("{error:#}"))));
+    remark(&redact::text(&format!("cowrite: {error:#}")));
     ExitCode::from(status(&error) as u8)
 }
 

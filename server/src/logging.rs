@@ -4,6 +4,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use cowrite_config::{Dirs, redact};
+use cowrite_secrets::remark;
 use cowrite_telemetry::LogFile;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -48,7 +49,9 @@ pub(crate) fn start(sinks: Sinks, explains_faults: bool) {
     let wanted = std::env::var("COWRITE_LOG").ok().filter(|wanted| !wanted.is_empty());
     let filter =
         wanted.map_or_else(|| Ok(warnings()), |wanted| wanted.parse()).unwrap_or_else(|error| {
-            eprintln!("cowrite: ignoring COWRITE_LOG ({error}). Use a level such as `debug`.");
+            remark(&format!(
+                "cowrite: ignoring COWRITE_LOG ({error}). Use a level such as `debug`."
+            ));
             warnings()
         });
     let to_sinks = tracing_subscriber::fmt::layer().with_writer(move || sinks);
@@ -63,7 +66,7 @@ fn report_panics(sinks: Sinks) {
         let message = panic.to_string();
         let redacted = redact::text(&message);
         sinks.keep(&redacted);
-        if redacted == message { report(panic) } else { eprintln!("{redacted}") }
+        if redacted == message { report(panic) } else { remark(&redacted) }
     }));
 }
 

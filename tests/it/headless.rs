@@ -350,3 +350,30 @@ fn a_closed_pipe_ends_the_run_quietly() {
         assert_eq!(Ran::of(child).exits(0).stderr, "", "{format}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn other_commands_do_their_work_and_keep_their_status_when_nobody_reads() {
+    use std::net::Shutdown;
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+    let world = World::new().with_files([(".mcp.json", "broken, for a warning")]);
+    world.write(world.home().join(".config/nvim/plugin/cowrite.lua"), "-- My own");
+    for (line, code) in [
+        ("sessions list", 0),
+        ("mcp list", 0),
+        ("models no-such-model", 0),
+        ("setup jetbrains", 2),
+        ("setup jetbrains --yes", 0),
+        ("setup nvim --yes", 2),
+    ] {
+        // Unlike a pipe's closed end, a shutdown holds even if another test's child has a copy.
+        let (closed, _reader) = UnixStream::pair().unwrap();
+        closed.shutdown(Shutdown::Write).unwrap();
+        let (closed, mut command) = (OwnedFd::from(closed), world.cowrite());
+        command.args(line.split(' ')).stdin(Stdio::null());
+        command.stdout(closed.try_clone().unwrap()).stderr(closed);
+        assert_eq!(command.status().unwrap().code(), Some(code), "{line}");
+    }
+    assert!(world.home().join(".jetbrains/acp.json").exists());
+}

@@ -6,6 +6,7 @@ use cowrite_auth::terminal::{self, Method};
 use cowrite_auth::{AuthError, Credentials, Status};
 use cowrite_config::{Dirs, Settings};
 use cowrite_providers::{ProviderStatus, Providers};
+use cowrite_secrets::remark;
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -103,7 +104,7 @@ impl Login {
         let status = terminal::sign_in(&name, method, settings, credentials).await?;
         writeln!(stdout(), "{name}: {status}.")?;
         if let Some(variable) = variable_in_use(providers, &name) {
-            eprintln!("cowrite: {variable} is set, and is used instead until you unset it.");
+            remark(&format!("cowrite: {variable} is set, and is used instead until you unset it."));
         }
         Ok(())
     }
@@ -133,7 +134,7 @@ async fn logout(
             if credentials.remove(&name).await? { "deleted" } else { "nothing was stored" };
         writeln!(stdout(), "{name}: {outcome}.")?;
         if let Some(variable) = variable_in_use(providers, &name) {
-            eprintln!("cowrite: {variable} is set, and is used until you unset it.");
+            remark(&format!("cowrite: {variable} is set, and is used until you unset it."));
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use cowrite_config::{
 };
 use cowrite_protocol::records::{ConfigOutput, ConfigSource, ConfigState, ConfigValue, VERSION};
 use cowrite_providers::Providers;
-use cowrite_secrets::harmless;
+use cowrite_secrets::{harmless, remark};
 use serde_json::Value;
 
 const SET_EXAMPLES: &str = r#"Examples:
@@ -70,7 +70,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
             let mut output = gather(&dirs)?;
             output.settings.retain(|it| *all || it.source != ConfigSource::Default);
             if output.settings.is_empty() && !json {
-                eprintln!("Nothing is set. --all lists the defaults.");
+                remark("Nothing is set. --all lists the defaults.");
             }
             print(&output, *json)
         }

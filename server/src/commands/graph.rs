@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cowrite_config::{Dirs, Settings};
 use cowrite_graph::{Graph, Options};
 use cowrite_map::{Format, Project, Relation};
+use cowrite_secrets::remark;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cowrite graph callers Table.insert")]
@@ -103,7 +104,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
             let path = std::path::absolute(output.clone().unwrap_or_else(default))?;
             project.write_map(&path)?;
             if !no_open && !cowrite_net::open_in_browser(&path) {
-                eprintln!("cowrite: found no browser. Open that file in one, or set BROWSER.");
+                remark("cowrite: found no browser. Open that file in one, or set BROWSER.");
             }
             Ok(())
         }

@@ -57,6 +57,6 @@ async fn agrees(question: &str) -> Result<bool, cowrite_auth::AuthError> {
 /// A warning may quote a stranger's file, which must not be able to drive the terminal.
 fn warn(warnings: &[String]) {
     for warning in warnings {
-        eprintln!("cowrite: {}", cowrite_secrets::harmless(warning));
+        cowrite_secrets::remark(&format!("cowrite: {warning}"));
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{Write, stdout};
 
 use cowrite_config::{Dirs, Settings};
+use cowrite_secrets::remark;
 use cowrite_setup::Listing;
 
 #[derive(clap::Args)]
@@ -28,13 +29,11 @@ pub(crate) fn run(Arguments { text, all, json }: &Arguments) -> anyhow::Result<(
     super::warn(&listing.warnings);
     match text {
         _ if !listing.is_empty() => write!(stdout(), "{listing}")?,
-        Some(text) if *all => eprintln!("No model matches `{text}`."),
+        Some(text) if *all => remark(&format!("No model matches `{text}`.")),
         Some(text) => {
-            eprintln!("No model of yours matches `{text}`. --all searches every provider.")
+            remark(&format!("No model of yours matches `{text}`. --all searches every provider."))
         }
-        None => {
-            eprintln!("No model is available. Run `cowrite setup`, or see them all with --all.")
-        }
+        None => remark("No model is available. Run `cowrite setup`, or see them all with --all."),
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use cowrite_agent::{AgentError, Archive};
 use cowrite_config::Dirs;
 use cowrite_headless::sessions::{self, Selection};
 use cowrite_protocol::records::SessionsOutput;
-use cowrite_secrets::{harmless, harmless_line};
+use cowrite_secrets::{harmless, harmless_line, remark};
 
 use crate::exit::Usage;
 
@@ -161,8 +161,10 @@ impl Listing {
         super::warn(&output.warnings);
         match (output.sessions.is_empty(), self.all) {
             (false, all) => write!(stdout(), "{}", sessions::list_text(&output.sessions, all))?,
-            (true, true) => eprintln!("{if_none}."),
-            (true, false) => eprintln!("{if_none} in this project. --all looks in every one."),
+            (true, true) => remark(&format!("{if_none}.")),
+            (true, false) => {
+                remark(&format!("{if_none} in this project. --all looks in every one."))
+            }
         }
         Ok(())
     }

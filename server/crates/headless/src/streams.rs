@@ -2,14 +2,13 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use cowrite_secrets::harmless;
+use cowrite_secrets::{harmless, remark};
 use serde::Serialize;
 
 use crate::failure::{Failure, Status};
 
 pub(crate) fn progress(text: &str) {
-    // The work goes on when nobody watches it.
-    _ = writeln!(io::stderr(), "{}", harmless(text.trim_end()));
+    remark(text.trim_end());
 }
 
 pub(crate) fn print_text(text: &str) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cowrite_graph::{Graph, Operation, Report};
 use cowrite_protocol::graph::{GraphAnswer, GraphOutput, VERSION};
-use cowrite_secrets::harmless;
+use cowrite_secrets::{harmless, remark};
 
 use crate::answers::Subject;
 use crate::page;
@@ -178,7 +178,7 @@ impl Project {
         if self.format == Format::Json {
             return self.print_json(answer);
         }
-        self.graph.limits().iter().for_each(|warning| eprintln!("cowrite: {warning}"));
+        self.graph.limits().iter().for_each(|warning| remark(&format!("cowrite: {warning}")));
         print(&harmless(text))
     }
 

@@ -1,6 +1,7 @@
 //! Foreign text, made safe to print.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 
 /// Shows each character that could drive a terminal, or reorder what it draws, as a visible one.
 /// Line feeds and tabs stay, and CRLF becomes a line feed.
@@ -14,6 +15,11 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
 /// As [`harmless`], for a name or a cell, which must not be able to start a line of its own.
 pub fn harmless_line(text: &str) -> String {
     harmless(text).replace('\n', "␊").replace('\t', " ")
+}
+
+/// Prints a line on stderr. Unlike `eprintln!`, it lets the work go on when nobody reads it.
+pub fn remark(text: &str) {
+    _ = writeln!(io::stderr(), "{}", harmless(text));
 }
 
 fn stand_in(character: char) -> Option<char> {

@@ -7,4 +7,4 @@ mod harmless;
 pub mod redact;
 
 pub use files::is_secret;
-pub use harmless::{harmless, harmless_line};
+pub use harmless::{harmless, harmless_line, remark};

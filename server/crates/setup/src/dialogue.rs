@@ -4,7 +4,7 @@
 
 use cowrite_auth::terminal;
 use cowrite_config::redact;
-use cowrite_secrets::harmless;
+use cowrite_secrets::{harmless, remark};
 
 use crate::SetupError;
 
@@ -17,7 +17,7 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 pub(crate) fn say(text: &str) {
-    eprintln!("{}", printable(text));
+    remark(&redact::text(text));
 }
 
 /// An empty answer takes the default, or is asked again if there is none.
@@ -25,7 +25,7 @@ pub(crate) async fn ask(question: &str, default: Option<&str>) -> Result<String,
     loop {
         let hint = default.map(|default| format!(" [{default}]")).unwrap_or_default();
         let Some(line) = terminal::ask(&format!("{question}{}: ", printable(&hint))).await? else {
-            eprintln!();
+            say("");
             return Err(SetupError::Usage(
                 "The input ended, and the settings are unchanged. With --yes nothing is asked."
                     .into(),

@@ -4,6 +4,7 @@ use std::io::{Write, stdout};
 
 use cowrite_config::Settings;
 use cowrite_mcp::registry::{Entry, Registry};
+use cowrite_secrets::remark;
 use serde_json::{Value, json};
 
 use super::printable;
@@ -27,7 +28,7 @@ impl Arguments {
         let found = registry.search(self.text.trim(), self.limit.into()).await;
         let found = found.map_err(anyhow::Error::msg)?;
         if found.has_more {
-            eprintln!("cowrite: there are more. Narrow the search, or raise --limit.");
+            remark("cowrite: there are more. Narrow the search, or raise --limit.");
         }
         let mut out = stdout().lock();
         if self.json {

@@ -3,7 +3,7 @@
 //! A read cannot be cancelled. One whose asker has gone stays pending and answers the next
 //! question, so a program that uses [`ask`] must read all its input that way.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
 use tokio::sync::{Mutex, oneshot};
 
@@ -18,7 +18,7 @@ static PENDING: Mutex<Option<oneshot::Receiver<Line>>> = Mutex::const_new(None);
 
 /// Shows `prompt` on stderr, and returns the next line, trimmed. `None` at the end of the input.
 pub async fn ask(prompt: &str) -> Result<Option<String>, AuthError> {
-    eprint!("{prompt}");
+    _ = write!(io::stderr(), "{prompt}");
     next(read_line).await
 }
 

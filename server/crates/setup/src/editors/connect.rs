@@ -84,7 +84,7 @@ async fn carry_out(
         }
     }
     if !obstacles.is_empty() {
-        return Err(leave_to_user(&obstacles, editor, action)?);
+        return Err(leave_to_user(&obstacles, editor, action));
     }
     let outcome = match (action, plan.changes.is_empty()) {
         (Action::Add, true) => format!("{editor} is already set up."),
@@ -105,14 +105,11 @@ async fn carry_out(
 }
 
 /// Prints the snippets, and returns the error that explains them.
-fn leave_to_user(
-    obstacles: &[Obstacle],
-    editor: Editor,
-    action: Action,
-) -> std::io::Result<SetupError> {
+fn leave_to_user(obstacles: &[Obstacle], editor: Editor, action: Action) -> SetupError {
     let snippets: Vec<_> = obstacles.iter().filter_map(|it| it.by_hand.as_deref()).collect();
     for snippet in &snippets {
-        writeln!(stdout(), "{}", snippet.trim_end())?;
+        // A reader that has gone must not hide the failure.
+        _ = writeln!(stdout(), "{}", snippet.trim_end());
     }
     let (flag, verb) = if action == Action::Add { ("", "add") } else { (" --remove", "take out") };
     let or_else = match snippets.is_empty() {
@@ -126,5 +123,5 @@ fn leave_to_user(
     let said = obstacles.iter().flat_map(|it| std::iter::once(&it.problem).chain(&it.next_step));
     let lacks_step = obstacles.iter().any(|it| it.next_step.is_none());
     let lines: Vec<_> = said.chain(lacks_step.then_some(&usual)).map(String::as_str).collect();
-    Ok(SetupError::Usage(printable(&lines.join("\n"))))
+    SetupError::Usage(printable(&lines.join("\n")))
 }
