@@ -335,6 +335,28 @@ fn a_signal_saves_the_session_and_exits_with_130() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_a_run_whose_reader_takes_nothing() {
+    use std::io::Read;
+
+    use cowrite_tests::poll::eventually;
+    use rustix::process::{Pid, Signal, kill_process};
+    let world = World::new();
+    // More than any pipe holds.
+    world.model.script([Reply::text(&"word ".repeat(250_000))]);
+    let mut child = start_with(&world, &["run", "Go"], "");
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+
+    // Its watcher starts on a thread of its own, and may have missed an earlier one.
+    eventually("the run ends", || {
+        kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+        child.try_wait().unwrap().is_some()
+    });
+
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}
+
 #[test]
 fn a_closed_pipe_ends_the_run_quietly() {
     for format in ["text", "json", "jsonl"] {
