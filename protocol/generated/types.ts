@@ -291,7 +291,7 @@ error: string | null,
  */
 session_id: string | null, 
 /**
- * What the file tools changed, relative to the current folder where it lies inside.
+ * What the file tools changed, not commands or `/undo`. Relative to the current folder, if inside.
  */
 changed_files: Array<string>, denied: Array<RunDenial>, 
 /**
@@ -317,7 +317,7 @@ error: string | null,
  */
 session_id: string | null, 
 /**
- * What the file tools changed, relative to the current folder where it lies inside.
+ * What the file tools changed, not commands or `/undo`. Relative to the current folder, if inside.
  */
 changed_files: Array<string>, denied: Array<RunDenial>, 
 /**
@@ -400,7 +400,7 @@ error: string | null,
  */
 session_id: string | null, 
 /**
- * What the file tools changed, relative to the current folder where it lies inside.
+ * What the file tools changed, not commands or `/undo`. Relative to the current folder, if inside.
  */
 changed_files: Array<string>, denied: Array<RunDenial>, 
 /**

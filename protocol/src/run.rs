@@ -26,7 +26,7 @@ pub struct RunResult {
     pub error: Option<String>,
     /// Null if no session could be opened.
     pub session_id: Option<String>,
-    /// What the file tools changed, relative to the current folder where it lies inside.
+    /// What the file tools changed, not commands or `/undo`. Relative to the current folder, if inside.
     pub changed_files: Vec<String>,
     pub denied: Vec<RunDenial>,
     /// Of this run, with its sub-agents and summaries.
