@@ -429,7 +429,7 @@ fn what_cannot_start_says_why() {
 
     for (arguments, cause) in [
         (&["--continue"][..], "no session to continue"),
-        (&["--resume", "nothing"], "no session nothing"),
+        (&["--resume", "nothing"], "no session nothing. `cowrite sessions list`"),
         (&["--mode", "wild"], "no mode `wild`"),
     ] {
         let mut terminal = world.terminal(arguments);

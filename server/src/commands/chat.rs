@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cowrite::wiring;
 use cowrite_agent::{Choice, Opening};
 use cowrite_config::{Dirs, Settings};
+use cowrite_headless::Failure;
 use cowrite_providers::{Models, Providers};
 use cowrite_terminal::{ChatError, Exit, Start};
 use cowrite_workspace::link::Link;
@@ -46,7 +47,7 @@ pub(crate) fn run(flags: &SessionFlags) -> anyhow::Result<()> {
     match exit {
         Ok(Exit::Quit) => Ok(()),
         Ok(Exit::Signal(number)) => std::process::exit(SIGNALLED + number),
-        Err(ChatError::Agent(error)) => Err(error.into()),
+        Err(ChatError::Agent(error)) => Err(Failure::from(error).into()),
         Err(error) => Err(error.into()),
     }
 }
