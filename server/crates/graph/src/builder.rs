@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::facts::{
-    Def, DefId, Expr, ExprId, FILE_SCOPE, Facts, Flags, Kind, List, Name, RefId, Reference, Scope,
-    ScopeId, ScopeKind, Spaces, UNKNOWN, Wildcard,
+    ByName, Def, DefId, Expr, ExprId, FILE_SCOPE, Facts, Flags, Kind, List, Name, RefId, Reference,
+    Scope, ScopeId, ScopeKind, Spaces, UNKNOWN, Wildcard,
 };
 use crate::position::{Lines, Span};
 use crate::signature;
@@ -47,17 +47,13 @@ impl<'source> Builder<'source> {
         facts.renames.sort_unstable();
 
         let is_named = |def: &Def| def.name != Name::NONE || def.kind == Kind::Extension;
-        let mut defs: Vec<_> =
-            (0..facts.defs.len() as u32).map(DefId).filter(|&id| is_named(&facts[id])).collect();
-        defs.sort_unstable_by_key(|&id| (facts[id].name, facts[id].scope, id));
-        facts.defs_by_name = defs;
+        let defs = (0..facts.defs.len() as u32).map(DefId).filter(|&id| is_named(&facts[id]));
+        facts.defs_by_name = ByName::new(defs.map(|id| (facts[id].name, facts[id].scope, id)));
 
         let is_sought =
             |&id: &RefId| !facts[id].span.is_empty() || facts.new_names_of(id).next().is_some();
-        let mut references: Vec<_> =
-            (0..facts.references.len() as u32).map(RefId).filter(is_sought).collect();
-        references.sort_unstable_by_key(|&id| (facts[id].name, id));
-        facts.references_by_name = references;
+        let references = (0..facts.references.len() as u32).map(RefId).filter(is_sought);
+        facts.references_by_name = ByName::new(references.map(|id| (facts[id].name, (), id)));
 
         let mut narrowings = std::mem::take(&mut facts.narrowings);
         narrowings.sort_by_key(|narrowing| (facts[narrowing.subject].name, narrowing.span.start));

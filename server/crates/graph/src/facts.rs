@@ -7,6 +7,7 @@
 //! `await`: an extractor spells those as uses of members, such as `x.__iter__().__next__()`, which
 //! the language's prelude declares.
 
+mod by_name;
 mod kinds;
 mod lookup;
 mod name;
@@ -15,6 +16,7 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::by_name::ByName;
 pub use self::kinds::Kind;
 pub(crate) use self::kinds::{Flags, Spaces};
 pub(crate) use self::name::Name;
@@ -237,9 +239,9 @@ pub(crate) struct Facts {
     /// References that an import makes known under another name; sorted.
     pub renames: Vec<(RefId, Name)>,
     /// Named definitions, sorted by name, then scope.
-    pub defs_by_name: Vec<DefId>,
+    pub defs_by_name: ByName<DefId>,
     /// Written or renamed references, sorted by name.
-    pub references_by_name: Vec<RefId>,
+    pub references_by_name: ByName<RefId>,
     /// Every name in the file, sorted, with its place in `spellings`.
     pub names: Vec<(Name, Span)>,
     pub spellings: String,

@@ -378,8 +378,8 @@ impl Graph {
         let changed = is_source || layout_changed;
         if changed {
             let edited = self.index.file(path).filter(|_| !layout_changed);
-            let stale = edited.map(|file| self.index.note_edit(file));
-            self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(stale);
+            let edit = edited.map(|file| (file, self.index.note_edit(file)));
+            self.memo.get_mut().unwrap_or_else(PoisonError::into_inner).forget(edit);
         }
         changed
     }

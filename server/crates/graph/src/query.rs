@@ -12,7 +12,7 @@ use crate::facts::{DefId, Kind, Name, RefId, ScopeKind};
 use crate::graph::Graph;
 use crate::index::{FileId, Index, SymbolId};
 use crate::position::{Location, Range, Span};
-use crate::resolve::{Resolver, Verdict};
+use crate::resolve::{Mention, Resolver, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
@@ -165,7 +165,7 @@ impl Graph {
 
     fn dependencies_within(&self, file: FileId, extent: Span) -> Dependencies {
         let (index, facts) = (&self.index, &self.index[file].facts);
-        let mut references: Vec<RefId> = facts.references_by_name.clone();
+        let mut references: Vec<RefId> = facts.references_by_name.to_vec();
         references
             .retain(|&id| !facts[id].span.is_empty() && extent.contains(facts[id].span.start));
         references.sort_unstable_by_key(|&id| facts[id].span.start);
@@ -267,11 +267,7 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
     let definitions = resolver.definitions(symbol);
     let is_meant = |symbols: &[SymbolId]| symbols.iter().any(|one| definitions.contains(one));
     while let Some(name) = pending.pop() {
-        let uses = match is_local {
-            true => Arc::from([resolver.uses_in(symbol.file, name)]),
-            false => resolver.uses_of(home.language.family, name),
-        };
-        for mention in uses.iter().flat_map(|part| part.iter()) {
+        let take = |mention: &Mention| {
             let list = match &mention.verdict {
                 Verdict::Resolved(symbols) if is_meant(symbols) => {
                     let aliases = index[mention.file].facts.new_names_of(mention.id);
@@ -284,11 +280,15 @@ fn find_references(index: &Index, resolver: &mut Resolver, symbol: SymbolId) -> 
                 {
                     &mut found.possible
                 }
-                _ => continue,
+                _ => return,
             };
             if !mention.span.is_empty() && (mention.file, mention.span) != (symbol.file, def.span) {
                 list.push(mention.location(index));
             }
+        };
+        match is_local {
+            true => resolver.uses_in(symbol.file, name).iter().for_each(take),
+            false => resolver.uses_of(home.language.family, name).for_each(take),
         }
     }
     for locations in [&mut found.resolved, &mut found.possible] {

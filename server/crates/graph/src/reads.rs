@@ -6,12 +6,14 @@
 
 use std::cell::Cell;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Reads(u64);
 
 thread_local!(static NOTED: Cell<u64> = const { Cell::new(0) });
 
 impl Reads {
+    pub(crate) const NONE: Self = Self(0);
+
     /// For what an edit to any file may change.
     pub(crate) const ALL: Self = Self(u64::MAX);
 

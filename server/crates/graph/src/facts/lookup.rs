@@ -18,16 +18,20 @@ impl Facts {
             .map_or("", |(_, span)| span.text(&self.spellings))
     }
 
+    pub(crate) fn mentions(&self, name: Name) -> bool {
+        self.names.binary_search_by_key(&name, |entry| entry.0).is_ok()
+    }
+
     pub(crate) fn defs_named(&self, name: Name) -> &[DefId] {
-        matching(&self.defs_by_name, name, |&id| self[id].name)
+        self.defs_by_name.named(name)
     }
 
     pub(crate) fn defs_in(&self, scope: ScopeId, name: Name) -> &[DefId] {
-        matching(&self.defs_by_name, (name, scope), |&id| (self[id].name, self[id].scope))
+        matching(self.defs_named(name), scope, |&id| self[id].scope)
     }
 
     pub(crate) fn references_named(&self, name: Name) -> &[RefId] {
-        matching(&self.references_by_name, name, |&id| self[id].name)
+        self.references_by_name.named(name)
     }
 
     pub(crate) fn narrowings_of(&self, name: Name) -> &[Narrowing] {

@@ -19,6 +19,7 @@ mod names;
 mod overrides;
 mod reverse;
 mod scoped_extensions;
+mod survey;
 mod ty;
 
 use std::hash::Hash;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::ancestry::Layer;
+pub(crate) use self::reverse::Mention;
 use self::ty::{Entity, Module, Sought, Ty};
 use crate::facts::{ExprId, Facts, Flags, Name, RefId, UNKNOWN};
 use crate::index::{FileId, Index, SymbolId};
@@ -67,32 +69,31 @@ pub(crate) struct Memo {
     units: linkage::Units,
     ancestries: Table<SymbolId, Arc<[Layer]>>,
     satisfied: Option<method_sets::Satisfied>,
-    uses: Table<(FileId, Name), reverse::Uses>,
-    overrides: Table<(FileId, Option<Name>), reverse::Overrides>,
     reverse: reverse::Tables,
+    edits: survey::Edits,
     /// By file and specifier. It depends on the layout alone.
     modules: FxHashMap<(FileId, Name), Ty>,
 }
 
 impl Memo {
-    /// Drops what has read any of `stale`, after an edit inside one file; with none, everything.
+    /// After an edit inside one file, drops what has read any of what it made stale; with no such
+    /// edit, everything.
     ///
     /// A field that is not kept here is emptied, and whatever reads it inside
     /// [`Resolver::memoised`] must note [`Reads::ALL`].
-    pub(crate) fn forget(&mut self, stale: Option<Reads>) {
+    pub(crate) fn forget(&mut self, edit: Option<(FileId, Reads)>) {
         fn unaffected<Key, Value>(mut table: Table<Key, Value>, stale: Reads) -> Table<Key, Value> {
             table.retain(|_, slot| matches!(slot, Slot::Done(_, it) if !it.overlaps(stale)));
             table
         }
         let old = std::mem::take(self);
-        let Some(stale) = stale else { return };
+        let Some((file, stale)) = edit else { return };
         self.references = unaffected(old.references, stale);
         self.values = unaffected(old.values, stale);
         self.module_members = unaffected(old.module_members, stale);
         self.ancestries = unaffected(old.ancestries, stale);
-        self.uses = unaffected(old.uses, stale);
-        self.overrides = unaffected(old.overrides, stale);
-        self.modules = old.modules;
+        (self.modules, self.reverse, self.edits) = (old.modules, old.reverse, old.edits);
+        self.edits.note(file, stale);
     }
 }
 

@@ -1,14 +1,14 @@
 //! Who uses a name, and who overrides a definition: the resolver's answers, turned around.
 //!
 //! The definitions of one file share many names, so their lenses ask for the same tables again and
-//! again. These last until the next change, and are put together from parts, one for each file,
-//! that last until a file that they read changes.
+//! again. Each is a [`Survey`], which outlasts edits inside files.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{FUEL, Resolver, Verdict};
+use super::survey::Survey;
+use super::{Resolver, Verdict};
 use crate::facts::{Name, RefId, Spaces};
 use crate::index::{FileId, Index, SymbolId};
 use crate::position::{Location, Range, Span};
@@ -32,84 +32,77 @@ impl Mention {
     }
 }
 
-/// Those of one name in one file, in source order, without the external ones.
-pub(super) type Uses = Arc<[Mention]>;
-/// Pairs of a definition in one file and what it overrides.
-pub(super) type Overrides = Arc<[(SymbolId, SymbolId)]>;
-
 #[derive(Default)]
 pub(super) struct Tables {
     /// By family and name.
-    uses: FxHashMap<(Name, Name), Arc<[Uses]>>,
-    /// By the name of the members, or none for types; then by what they override.
-    heirs: FxHashMap<Option<Name>, FxHashMap<SymbolId, Vec<SymbolId>>>,
+    uses: FxHashMap<(Name, Name), Survey<Mention>>,
+    /// By the name of the members, or none for types.
+    heirs: FxHashMap<Option<Name>, Heirs>,
+}
+
+/// A definition, and one that overrides it.
+type Descent = (SymbolId, SymbolId);
+
+struct Heirs {
+    survey: Survey<Descent>,
+    sorted: Vec<Descent>,
 }
 
 impl Resolver<'_> {
     /// The references with this name in one family of languages, in the order of their paths.
-    pub(crate) fn uses_of(&mut self, family: Name, name: Name) -> Arc<[Uses]> {
-        if let Some(uses) = self.memo.reverse.uses.get(&(family, name)) {
-            return uses.clone();
-        }
-        let index = self.index;
-        let files =
-            index.mentioning(name).iter().filter(|&&it| index[it].language.family == family);
-        let parts = files.map(|&file| self.uses_in(file, name));
-        let mut parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-        parts.sort_by_key(|part| &index[part[0].file].path);
-        self.memo.reverse.uses.entry((family, name)).or_insert(parts.into()).clone()
+    pub(crate) fn uses_of(&mut self, family: Name, name: Name) -> impl Iterator<Item = &Mention> {
+        let ask = |this: &mut Self, file| match this.language(file).family == family {
+            true => this.uses_in(file, name),
+            false => Vec::new(),
+        };
+        let known = self.memo.reverse.uses.remove(&(family, name));
+        let mut survey = known.unwrap_or_else(|| Survey::about(Some(name)));
+        self.catch_up(&mut survey, ask);
+        self.memo.reverse.uses.entry((family, name)).or_insert(survey).items()
     }
 
-    pub(crate) fn uses_in(&mut self, file: FileId, name: Name) -> Uses {
-        let compute = |this: &mut Self| {
-            let facts = this.facts(file);
-            let mention = |&id: &RefId| {
-                let (span, spaces) = (facts[id].span, facts[id].spaces);
-                let verdict = this.verdict(file, id);
-                Mention { file, id, span, spaces, verdict, range: OnceLock::new() }
-            };
-            let mut uses: Vec<_> = facts.references_named(name).iter().map(mention).collect();
-            uses.retain(|it| !matches!(it.verdict, Verdict::External));
-            uses.sort_by_key(|it| (it.span.start, it.span.end));
-            uses.into()
+    /// The references with this name in one file, in source order, without the external ones.
+    pub(crate) fn uses_in(&mut self, file: FileId, name: Name) -> Vec<Mention> {
+        let facts = self.facts(file);
+        let mention = |&id: &RefId| {
+            let (span, spaces) = (facts[id].span, facts[id].spaces);
+            let verdict = self.verdict(file, id);
+            Mention { file, id, span, spaces, verdict, range: OnceLock::new() }
         };
-        self.fuel = FUEL;
-        self.memoised(|memo| &mut memo.uses, (file, name), compute)
+        let mut uses: Vec<_> = facts.references_named(name).iter().map(mention).collect();
+        uses.retain(|it| !matches!(it.verdict, Verdict::External));
+        uses.shrink_to_fit();
+        uses.sort_by_key(|it| (it.span.start, it.span.end));
+        uses
     }
 
     /// The listed definitions that [override](Resolver::overridden) `symbol`.
     pub(crate) fn heirs(&mut self, symbol: SymbolId) -> Vec<SymbolId> {
-        let (index, def) = (self.index, &self.index[symbol]);
+        let def = &self.index[symbol];
         let name = (!def.kind.is_type()).then_some(def.name);
-        if !self.memo.reverse.heirs.contains_key(&name) {
-            let files =
-                name.map_or_else(|| index.files().collect(), |it| index.mentioning(it).to_vec());
-            let mut heirs = FxHashMap::<_, Vec<_>>::default();
-            for file in files {
-                for &(heir, above) in self.overrides_in(file, name).iter() {
-                    heirs.entry(above).or_default().push(heir);
-                }
-            }
-            heirs.values_mut().for_each(Vec::dedup);
-            self.memo.reverse.heirs.insert(name, heirs);
+        let known = self.memo.reverse.heirs.remove(&name);
+        let Heirs { mut survey, mut sorted } =
+            known.unwrap_or_else(|| Heirs { survey: Survey::about(name), sorted: Vec::new() });
+        if self.catch_up(&mut survey, |this, file| this.descents_in(file, name)) {
+            sorted = survey.items().copied().collect();
+            sorted.sort_unstable();
+            sorted.dedup();
         }
-        self.memo.reverse.heirs[&name].get(&symbol).cloned().unwrap_or_default()
+        let below = &sorted[sorted.partition_point(|descent| descent.0 < symbol)..];
+        let found = below.iter().take_while(|it| it.0 == symbol).map(|it| it.1).collect();
+        self.memo.reverse.heirs.insert(name, Heirs { survey, sorted });
+        found
     }
 
     /// Of the file's members with this name; with none, of its types.
-    fn overrides_in(&mut self, file: FileId, name: Option<Name>) -> Overrides {
-        let compute = |this: &mut Self| {
-            let (facts, mut pairs) = (this.facts(file), Vec::new());
-            let defs = name.map_or(&*facts.defs_by_name, |name| facts.defs_named(name));
-            for &def in defs {
-                if (name.is_some() || facts[def].kind.is_type()) && facts.is_listed(def) {
-                    let heir = SymbolId { file, def };
-                    pairs.extend(this.overridden(heir).into_iter().map(|above| (heir, above)));
-                }
+    fn descents_in(&mut self, file: FileId, name: Option<Name>) -> Vec<Descent> {
+        let (facts, mut descents) = (self.facts(file), Vec::new());
+        for &def in name.map_or(&*facts.defs_by_name, |name| facts.defs_named(name)) {
+            if (name.is_some() || facts[def].kind.is_type()) && facts.is_listed(def) {
+                let heir = SymbolId { file, def };
+                descents.extend(self.overridden(heir).into_iter().map(|above| (above, heir)));
             }
-            pairs.into()
-        };
-        self.fuel = FUEL;
-        self.memoised(|memo| &mut memo.overrides, (file, name), compute)
+        }
+        descents
     }
 }
