@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use cowrite_tests::acp::{Profile, Session};
+use cowrite_tests::lsp::LspClient;
 use cowrite_tests::{World, assert_contains};
 use serde_json::{Value, json};
 
@@ -69,6 +70,35 @@ fn one_package_of_a_monorepo_can_search_and_read_the_rest() {
     let outside = call_while(&world, &session, grep("../../.."), || session.permission().allow());
     assert_contains!(outside, "c.ts");
     assert_eq!(breadth_notices(&session), 0);
+}
+
+#[test]
+fn the_graph_covers_a_folder_that_its_repository_ignores_once_it_is_opened() {
+    let world = World::new().with_files([
+        (".git/HEAD", ""),
+        (".gitignore", "scratch/\n"),
+        ("scratch/prices.py", "def total(): pass\n"),
+        ("scratch/till.py", "from prices import total\ntotal()\n"),
+    ]);
+    let editor = world.editor(Profile::Plain);
+    for (folder, is_covered) in [("", false), ("scratch", true), ("", false)] {
+        let mut client = LspClient::spawn(&world);
+        client.initialize(json!({"rootUri": world.uri(folder), "capabilities": {}}));
+        assert_eq!(
+            client.references("scratch/prices.py", (0, 4)).len(),
+            2 * usize::from(is_covered)
+        );
+
+        let session = editor.new_session_with(json!({"cwd": world.path(folder)}));
+        let callers = ("graph_query", json!({"op": "callers", "symbol": "total"}));
+        let told = call(&world, &session, callers);
+        assert_eq!(told.contains("till.py"), is_covered, "{told}");
+
+        let mut command = world.cowrite();
+        command.args(["graph", "callers", "total"]).current_dir(world.path(folder));
+        let printed = command.output().expect("the binary starts").stdout;
+        assert_eq!(String::from_utf8_lossy(&printed).contains("till.py"), is_covered);
+    }
 }
 
 #[test]

@@ -74,13 +74,15 @@ struct Target {
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let dirs = Dirs::discover()?;
-    let root = cowrite_workspace::project_root(&super::current_dir()?);
+    let cwd = super::current_dir()?;
+    let root = cowrite_workspace::project_root(&cwd);
     let settings = Settings::load(&dirs, Some(&root))?;
     cowrite_providers::Providers::conceal_keys(&settings);
     super::warn(&settings.warnings);
     let options = Options {
         cache_dir: Some(dirs.cache()),
         exclude: settings.graph.exclude,
+        opened: vec![cwd],
         progress: Some(Arc::new(cowrite_map::show_progress)),
         ..Options::default()
     };

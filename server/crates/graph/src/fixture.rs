@@ -11,8 +11,13 @@ use tempfile::TempDir;
 
 use crate::{Graph, Location, Options};
 
-pub(crate) const UNCACHED: Options =
-    Options { cache_dir: None, home: None, exclude: Vec::new(), progress: None };
+pub(crate) const UNCACHED: Options = Options {
+    cache_dir: None,
+    home: None,
+    exclude: Vec::new(),
+    opened: Vec::new(),
+    progress: None,
+};
 
 /// A path in the project, a line and a byte column.
 type Place = (String, u32, u32);

@@ -34,12 +34,15 @@ pub struct Options {
     pub home: Option<PathBuf>,
     /// What not to index, as lines of a `.gitignore` at each root.
     pub exclude: Vec<String>,
+    /// The folders under the roots that the user has open. Only `exclude` can keep one out.
+    pub opened: Vec<PathBuf>,
     pub progress: Option<OnProgress>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { cache_dir: None, home: std::env::home_dir(), exclude: Vec::new(), progress: None }
+        let (cache_dir, exclude, opened, progress) = Default::default();
+        Self { cache_dir, home: std::env::home_dir(), exclude, opened, progress }
     }
 }
 
@@ -179,6 +182,14 @@ impl Graph {
         }
     }
 
+    /// Replaces [`Options::opened`]. Returns whether the graph changed.
+    pub fn set_opened(&mut self, folders: &[PathBuf]) -> bool {
+        self.options.opened != folders && {
+            let before = std::mem::replace(&mut self.options.opened, folders.to_vec());
+            self.refresh_paths([&before, folders].concat())
+        }
+    }
+
     /// Runs `questions` on one of the graph's threads. Asked from any other thread, each question
     /// goes there and back, which for a small one costs more than its answer.
     pub fn ask_many<T: Send>(&self, questions: impl FnOnce(&Self) -> T + Send) -> T {
@@ -268,7 +279,7 @@ impl Graph {
         let mut walks = 0;
         loop {
             let started = SystemTime::now();
-            let listing = walk::list(&self.roots, &self.options.exclude, scope);
+            let listing = walk::list(&self.roots, &self.options, scope);
             walks += 1;
             match self.watcher.as_mut().map(|it| it.cover(scope, &listing.folders, started)) {
                 Some(Ok(true)) if walks < MAX_WALKS => continue,

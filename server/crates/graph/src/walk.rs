@@ -11,7 +11,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::languages;
+use crate::{Options, languages};
 
 pub(crate) const MAX_FILES: usize = 100_000;
 /// Files of any sort that one walk looks at.
@@ -152,13 +152,30 @@ pub(crate) fn refusal(root: &Path, home: Option<&Path>) -> Option<String> {
     ))
 }
 
-/// What lies in `scope` under the roots, less what the patterns of `exclude` match.
-/// Symbolic links are not followed, so a walk cannot loop or leave its root.
-pub(crate) fn list(roots: &[PathBuf], exclude: &[String], scope: &Scope) -> Listing {
+/// What lies in `scope` under the roots.
+pub(crate) fn list(roots: &[PathBuf], options: &Options, scope: &Scope) -> Listing {
     let mut listing = Listing::default();
     for root in roots.iter().filter(|root| scope.meets(root)) {
-        let (scope, excluded) = (scope.clone(), matcher(root, exclude));
-        let mut walk = WalkBuilder::new(root);
+        let excluded = matcher(root, &options.exclude);
+        listing.add(WalkBuilder::new(root), &excluded, scope);
+        for folder in options.opened.iter().filter(|it| it.starts_with(root) && scope.meets(it)) {
+            if !listing.folders.contains(folder)
+                && !excluded.matched_path_or_any_parents(folder, true).is_ignore()
+            {
+                // The rule that hides the folder may match all that is in it, as `out/**` does.
+                let mut walk = WalkBuilder::new(folder);
+                walk.parents(false).git_exclude(false);
+                listing.add(walk, &excluded, scope);
+            }
+        }
+    }
+    listing
+}
+
+impl Listing {
+    /// Symbolic links are not followed, so a walk cannot loop or leave its root.
+    fn add(&mut self, mut walk: WalkBuilder, excluded: &Gitignore, scope: &Scope) {
+        let (excluded, scope) = (excluded.clone(), scope.clone());
         walk.require_git(false).filter_entry(move |entry| {
             let (path, kind) = (entry.path(), entry.file_type());
             let is_folder = kind.is_some_and(|kind| kind.is_dir());
@@ -168,20 +185,19 @@ pub(crate) fn list(roots: &[PathBuf], exclude: &[String], scope: &Scope) -> List
                 && (!is_folder || !path.join(CACHE_TAG).exists())
         });
         for (seen, entry) in walk.build().flatten().enumerate() {
-            if seen >= MAX_ENTRIES || listing.files.len() >= MAX_FILES {
-                listing.is_cut_short = true;
+            if seen >= MAX_ENTRIES || self.files.len() >= MAX_FILES {
+                self.is_cut_short = true;
                 break;
             }
             match entry.file_type() {
-                Some(kind) if kind.is_dir() => listing.folders.insert(entry.into_path()),
+                Some(kind) if kind.is_dir() => self.folders.insert(entry.into_path()),
                 Some(kind) if kind.is_file() && is_wanted(entry.path()) => {
-                    listing.files.insert(entry.into_path())
+                    self.files.insert(entry.into_path())
                 }
                 _ => continue,
             };
         }
     }
-    listing
 }
 
 fn matcher(root: &Path, patterns: &[String]) -> Gitignore {

@@ -69,7 +69,7 @@ impl Shared {
                     if awaited.take_if(|marker| *marker == path).is_some() {
                         self.marker_seen.notify_all();
                     } else if !is_marker(&path)
-                        && roots.iter().any(|root| walk::may_matter(root, &path, is_write))
+                        && roots.iter().any(|root| may_matter(root, &path, is_write))
                     {
                         hints.replaced.extend((is_move || kind.is_remove()).then(|| path.clone()));
                         hints.changed.insert(path);
@@ -222,6 +222,12 @@ impl Watcher {
     }
 }
 
+/// inotify watches only folders that a walk has entered, so there the last name alone decides.
+fn may_matter(root: &Path, path: &Path, is_file: bool) -> bool {
+    let entered = path.parent().filter(|folder| IS_INOTIFY && folder.starts_with(root));
+    walk::may_matter(entered.unwrap_or(root), path, is_file)
+}
+
 /// A kill can leave one behind. A live process needs only the event of its marker's creation.
 fn sweep_markers(folder: &Path) {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -261,12 +267,12 @@ fn reports_every_change(_: &Path) -> bool {
 #[cfg(target_os = "linux")]
 mod tests {
     use super::*;
-    use crate::fixture::Project;
+    use crate::fixture::{Project, UNCACHED};
 
     fn watching(project: &Project) -> Watcher {
         let roots = [project.root().to_path_buf()];
         let mut watcher = Watcher::new(&roots, || {}).unwrap();
-        let entered = walk::list(&roots, &[], &Scope::Everything).folders;
+        let entered = walk::list(&roots, &UNCACHED, &Scope::Everything).folders;
         watcher.cover(&Scope::Everything, &entered, SystemTime::now()).unwrap();
         watcher
     }

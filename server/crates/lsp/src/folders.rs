@@ -82,6 +82,12 @@ impl Folders {
         roots
     }
 
+    /// The real paths of the workspace folders.
+    pub(crate) fn opened(&self) -> Vec<PathBuf> {
+        let named = self.folders.iter().filter_map(|folder| folder.named.as_deref());
+        named.filter(|path| path.is_dir()).map(resolve).collect()
+    }
+
     /// The editor's name for the file at the real `path`.
     pub(crate) fn uri(&self, path: &Path) -> Option<Url> {
         let nearest = (self.folders.iter().flat_map(|folder| &folder.spellings))

@@ -24,8 +24,11 @@ const QUICK_SCAN: Duration = Duration::from_millis(20);
 const SCAN_REST_FACTOR: u32 = 10;
 
 pub(crate) enum Job {
-    /// Index these projects, and no others.
-    Roots(Vec<PathBuf>),
+    /// Index these projects, and no others. The editor has the `opened` folders of them open.
+    Roots {
+        roots: Vec<PathBuf>,
+        opened: Vec<PathBuf>,
+    },
     /// A buffer's text, or `None` once it is closed.
     Buffer(PathBuf, Option<Rope>),
     ChangedOnDisk(Vec<PathBuf>),
@@ -133,8 +136,12 @@ impl Worker {
 
     fn take(&mut self, job: Job) {
         match job {
-            Job::Roots(roots) if roots == self.roots => {}
-            Job::Roots(roots) => (self.roots, self.graph) = (roots, None),
+            Job::Roots { roots, opened } => {
+                self.options.opened = opened;
+                if roots != self.roots {
+                    (self.roots, self.graph) = (roots, None);
+                }
+            }
             Job::Buffer(path, text) => {
                 match text {
                     Some(text) => self.buffers.insert(path.clone(), text),
@@ -160,7 +167,8 @@ impl Worker {
     fn catch_up(&mut self, scan: bool) -> &Graph {
         let (mut graph, mut changed) = match self.graph.take() {
             Some(mut graph) => {
-                let changed = self.read_disk(&mut graph, scan);
+                let changed =
+                    graph.set_opened(&self.options.opened) | self.read_disk(&mut graph, scan);
                 (graph, changed)
             }
             None => (self.build(), true),

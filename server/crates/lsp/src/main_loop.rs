@@ -193,7 +193,8 @@ impl MainLoop {
 
     fn change_folders(&mut self, change: impl FnOnce(&mut Folders)) {
         change(Arc::make_mut(&mut self.state.folders));
-        self.index.send(Job::Roots(self.state.folders.roots()));
+        let folders = &self.state.folders;
+        self.index.send(Job::Roots { roots: folders.roots(), opened: folders.opened() });
     }
 
     fn watch_files(&self) {

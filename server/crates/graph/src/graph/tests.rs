@@ -57,6 +57,25 @@ fn the_walk_leaves_out_what_is_ignored_foreign_or_minified() {
 }
 
 #[test]
+fn an_opened_folder_is_indexed_and_watched_whatever_hides_it() {
+    for folder in ["out", "deep/app", ".tools", "node_modules/shop"] {
+        let project = Project::new("//- .gitignore\nout\ndeep/**\n//- deep/other.py\n");
+        let files = [("tax.py", "def rate(): ..."), (".gitignore", "old.py"), ("old.py", "")];
+        files.iter().for_each(|(name, text)| project.write(&format!("{folder}/{name}"), text));
+        let mut graph = Graph::watch(&[project.root().into()], &UNCACHED, || {});
+        assert_eq!(graph.files(), [], "{folder}");
+
+        assert!(graph.set_opened(&[project.root().join(folder)]));
+        project.write(&format!("{folder}/cart.py"), "from tax import rate\nrate()\n");
+        graph.refresh();
+        assert_eq!((graph.files().len(), uses_of_rate(&graph)), (2, 2), "{folder}");
+
+        assert!(graph.set_opened(&[]));
+        assert_eq!(graph.files(), [], "{folder}");
+    }
+}
+
+#[test]
 fn syntax_errors_are_placed() {
     let project = Project::new(
         "//- a.py\nx: 'not (' = 1\n//- b.rs\nfn a() {}\nfn b() { let x = 1 }\n//- c.ts\n\n\nlet = = 1;\n",

@@ -47,6 +47,7 @@ impl Graphs {
         let project = site.workspace.project();
         let roots: Vec<_> = project.roots().iter().map(|root| real(root)).collect();
         let cwd = real(project.cwd());
+        let opened: Vec<_> = project.extra_roots().map(real).chain([cwd.clone()]).collect();
         let mut unsaved = site.workspace.unsaved_texts().await;
         unsaved.retain(|path, _| roots.iter().any(|root| path.starts_with(root)));
         site.workspace.explain_breadth();
@@ -56,21 +57,22 @@ impl Graphs {
             projects.retain(|roots, _| roots.iter().any(|root| root.exists()));
             projects.entry(roots.clone()).or_default().clone()
         };
-        let cache_dir = Some(self.cache_dir.clone());
-        let exclude = site.settings.graph.exclude.clone();
+        let options = Options {
+            cache_dir: Some(self.cache_dir.clone()),
+            exclude: site.settings.graph.exclude.clone(),
+            opened,
+            ..Options::default()
+        };
 
         let working = tokio::task::spawn_blocking(move || {
             let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
             // Taken out while it is in use, so that a panic leaves nothing half updated.
             let mut indexed = slot.take().unwrap_or_else(|| {
-                let graph = Graph::watch(
-                    &roots,
-                    &Options { cache_dir, exclude: exclude.clone(), ..Options::default() },
-                    || {},
-                );
+                let graph = Graph::watch(&roots, &options, || {});
                 Indexed { graph, cwd: PathBuf::new(), overlaid: HashSet::new() }
             });
-            indexed.graph.set_exclude(&exclude);
+            indexed.graph.set_exclude(&options.exclude);
+            indexed.graph.set_opened(&options.opened);
             indexed.catch_up(cwd, &unsaved);
             let answer = job(&mut indexed);
             *slot = Some(indexed);
