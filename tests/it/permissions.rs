@@ -136,6 +136,31 @@ fn each_tool_can_be_allowed_asked_about_or_denied() {
 }
 
 #[test]
+#[cfg(unix)]
+fn the_rule_for_exec_holds_for_every_tool_that_runs_commands() {
+    // The rule, whether it asks, and whether the command runs when any question is rejected.
+    for (rule, is_asked, runs) in
+        [("deny", false, false), ("ask", true, false), ("allow", false, true)]
+    {
+        let world = World::new();
+        world.configure(&format!(
+            "[tools]\nexec = '{rule}'\nverify = 'allow'\nprocess = 'allow'\n\
+             [verify]\ntest = 'touch verify'"
+        ));
+        let editor = world.editor(Profile::Plain);
+        let session = editor.new_session();
+        let start = json!({"action": "start", "command": "touch process", "timeout_s": 60});
+
+        for (tool, arguments) in [("verify", json!({"check": "test"})), ("process", start)] {
+            let asked = asks(&world, &session, Reply::call(tool, arguments), Permission::reject);
+            assert_eq!((asked, world.path(tool).exists()), (is_asked, runs), "{tool}, {rule}");
+            let is_offered = world.model.last_request().tool_names().contains(&tool.into());
+            assert_eq!(is_offered, rule != "deny", "{tool}, {rule}");
+        }
+    }
+}
+
+#[test]
 fn reading_outside_the_project_asks_once_for_each_folder() {
     let files = [
         "../lib/a.rs",

@@ -74,6 +74,7 @@ pub use markdown::fenced;
 pub use opening::Opening;
 pub use outside::{Dial, Heard, Peer, PeerCall, PeerError, Respond, Ruling};
 pub use plan::{Task, TaskStatus};
+pub use policy::may_run_commands;
 pub use prompt::PromptBlock;
 pub use question::{Elicitation, Elicited, Wanted};
 pub use run::Run;

@@ -26,6 +26,9 @@ pub(crate) const SETTINGS_NAMES: [&str; 10] = [
     ".envrc",
 ];
 
+/// Its `ask` or `deny` holds for every command, or any other tool that runs one would evade it.
+const COMMAND_TOOL: &str = "exec";
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Run,
@@ -74,13 +77,33 @@ pub(crate) fn denies(settings: &Settings, tool: &str) -> bool {
     rule_for(settings, tool) == Some(ToolRule::Deny)
 }
 
+/// False if the settings refuse every command, whichever tool would run it.
+pub fn may_run_commands(settings: &Settings) -> bool {
+    !denies(settings, COMMAND_TOOL)
+}
+
+/// The strictest rule for a call with this effect, and the tool that it names.
+fn rule_for_call<'a>(
+    settings: &Settings,
+    tool: &'a str,
+    effect: &Effect,
+) -> Option<(&'a str, ToolRule)> {
+    let is_command = matches!(effect, Effect::Command { .. } | Effect::Input { .. });
+    let of = |tool: &'a str| Some((tool, rule_for(settings, tool)?));
+    let of_commands = of(COMMAND_TOOL).filter(|(_, rule)| is_command && *rule != ToolRule::Allow);
+    of_commands.into_iter().chain(of(tool)).max_by_key(|(_, rule)| *rule)
+}
+
+fn tool_is_denied(tool: &str) -> String {
+    format!("Refused: the user has set `{tool}` to deny. Do not work around it.")
+}
+
 /// Why this tool cannot be used at all, if that is so.
 pub(crate) fn forbids_tool(mode: Mode, settings: &Settings, tool: &str) -> Option<String> {
     if mode == Mode::Chat {
         return Some(CHAT.into());
     }
-    denies(settings, tool)
-        .then(|| format!("Refused: the user has set `{tool}` to deny. Do not work around it."))
+    denies(settings, tool).then(|| tool_is_denied(tool))
 }
 
 /// Why nothing can be changed in this mode, if that is so.
@@ -128,8 +151,9 @@ impl Policy<'_> {
         };
         // A call's reads come before its main effect, which is where its tool's rule applies.
         let tool = tool.filter(|_| !matches!(effect, Effect::Read(_)));
-        match (verdict, tool.and_then(|tool| Some((tool, rule_for(self.settings, tool)?)))) {
+        match (verdict, tool.and_then(|tool| rule_for_call(self.settings, tool, effect))) {
             (refusal @ Verdict::Refuse(_), _) => refusal,
+            (_, Some((tool, ToolRule::Deny))) => Verdict::Refuse(tool_is_denied(tool)),
             _ if self.mode == Mode::Unrestricted => Verdict::Run,
             (Verdict::Ask(Question { why: None, .. }), Some((_, ToolRule::Allow))) => Verdict::Run,
             (

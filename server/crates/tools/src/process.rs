@@ -5,8 +5,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use cowrite_agent::{
     CallSummary, Prepared, Tool, ToolContext, ToolError, ToolKind, ToolOutput, ToolSpec,
-    parse_arguments,
+    may_run_commands, parse_arguments,
 };
+use cowrite_config::Settings;
 use cowrite_shell::{Job, Until};
 use cowrite_workspace::Project;
 use regex::RegexBuilder;
@@ -65,6 +66,10 @@ impl Tool for Process {
             }),
             &["action"],
         )
+    }
+
+    fn is_offered(&self, settings: &Settings) -> bool {
+        may_run_commands(settings)
     }
 
     fn describe(&self, arguments: &Value, _: &Project) -> CallSummary {

@@ -14,9 +14,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use cowrite_agent::{
     CallSummary, CommandInfo, Desk, Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolKind,
-    ToolOutput, ToolSpec, parse_arguments,
+    ToolOutput, ToolSpec, may_run_commands, parse_arguments,
 };
-use cowrite_config::VerifySettings;
+use cowrite_config::{Settings, VerifySettings};
 use cowrite_shell::{Ending, Until};
 use cowrite_workspace::{Project, WorkspacePath};
 use serde::Deserialize;
@@ -53,6 +53,10 @@ impl Tool for Verify {
             }),
             &[],
         )
+    }
+
+    fn is_offered(&self, settings: &Settings) -> bool {
+        may_run_commands(settings)
     }
 
     fn slash_command(&self) -> Option<SlashCommand> {
