@@ -161,6 +161,22 @@ fn the_rule_for_exec_holds_for_every_tool_that_runs_commands() {
 }
 
 #[test]
+fn a_rule_that_names_no_tool_gets_a_warning() {
+    let world = World::new();
+    world.configure(
+        "[tools]\nBash = 'deny'\nweb_search = 'deny'\nskill = 'ask'\nmcp = 'ask'\nmcp__a = 'deny'",
+    );
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+
+    session.prompt("/status");
+
+    let story = session.story().join("\n");
+    assert_contains!(story, "`tools.Bash` in your settings. There is no tool `Bash`");
+    assert_eq!(story.matches("There is no tool").count(), 1);
+}
+
+#[test]
 fn reading_outside_the_project_asks_once_for_each_folder() {
     let files = [
         "../lib/a.rs",

@@ -110,6 +110,17 @@ impl Desk {
         })
     }
 
+    /// A misspelt `deny` would otherwise protect nothing, unnoticed.
+    pub(crate) fn warn_of_idle_rules(&self) -> Vec<String> {
+        let warning = |name: &String| {
+            Some(format!(
+                "Check `tools.{name}` in your settings. {}",
+                self.tool(name).err()?.message
+            ))
+        };
+        self.settings().tools.keys().filter_map(warning).collect()
+    }
+
     pub(crate) fn forward(&self, name: &str, arguments: &Value) -> Option<(String, Value)> {
         self.sources().iter().find_map(|source| source.forward(name, arguments))
     }

@@ -63,6 +63,7 @@ impl Conversation {
             Arc::new(Shared::new(agent, project, settings, recorder, choices, scratch, lineage));
         if shared.lineage.is_none() {
             warnings.extend(shared.settings().warnings.clone());
+            warnings.extend(Desk::new(&shared, &Default::default()).warn_of_idle_rules());
         }
         let mut conversation = Self {
             shared,
