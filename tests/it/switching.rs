@@ -139,6 +139,57 @@ fn a_text_only_model_gets_a_note_for_each_image_and_the_next_model_the_images() 
     }
 }
 
+fn image(data: &str) -> Value {
+    json!([{"type": "image", "mimeType": "image/png", "data": data}])
+}
+
+#[test]
+fn an_image_that_the_server_refuses_does_not_end_the_session() {
+    let world = world_with("");
+    world.model.respond_with(|_| Reply::text("Yes."));
+    let editor = world.editor(Profile::Plain);
+    let refusals = [
+        (500, "image input is not supported"),
+        (404, "No endpoints found that support image input"),
+        (400, "small is not a multimodal model"),
+        (400, "unknown variant `image_url`, expected `text`"),
+        (400, "Could not process image"),
+        (400, "Images are too large"),
+    ];
+    for (&dialect, (status, message)) in Dialect::ALL.iter().zip(refusals) {
+        let session = editor.new_session();
+        switch(&session, dialect, "small");
+        world.model.script([Reply::status(status, message)]);
+
+        session.start_with(image("AAAA")).finish();
+        assert_contains!(session.story().join("\n"), "without the images");
+        session.prompt("Never mind");
+        assert_eq!(world.model.last_request().image_count(), 0, "{message}");
+        assert_contains!(world.model.last_request().user_text(), "the server refused it");
+
+        session.start_with(image("BBBB")).finish();
+        assert_eq!(world.model.last_request().image_count(), 1, "{message}");
+        switch(&session, dialect, "large");
+        session.prompt("And you?");
+        assert_eq!(world.model.last_request().image_count(), 2, "{message}");
+    }
+}
+
+#[test]
+fn no_other_failure_costs_an_image() {
+    let world = world_with("");
+    let editor = world.editor(Profile::Plain);
+    for (status, message) in
+        [(400, "Bad revision"), (503, "The image service is busy"), (401, "No key for images")]
+    {
+        world.model.script([Reply::status(status, message)]);
+        let session = editor.new_session();
+        assert_contains!(session.start_with(image("AAAA")).error().message, message);
+    }
+    world.model.script([Reply::status(400, "This model makes images")]);
+    assert_contains!(editor.new_session().start("Words").error().message, "makes images");
+}
+
 #[test]
 fn a_stream_without_its_end_is_no_success_and_runs_no_call() {
     let world = world_with("");

@@ -57,15 +57,19 @@ pub(crate) fn prepare(messages: &[Message], target: &Origin, sees_images: bool) 
 
 /// The stored conversation keeps them, for the next model that can see.
 fn replace_images(turn: &mut Turn) {
+    for image in images(turn) {
+        *image = Part::text("(An image was left out, because this model cannot see images.)");
+    }
+}
+
+pub(crate) fn images(turn: &mut Turn) -> impl Iterator<Item = &mut Part> {
     let parts: Vec<&mut Part> = match turn {
         Turn::User(parts) => parts.iter_mut().collect(),
         Turn::Assistant { results, .. } => {
             results.iter_mut().flat_map(|result| &mut result.parts).collect()
         }
     };
-    for image in parts.into_iter().filter(|part| matches!(part, Part::Image { .. })) {
-        *image = Part::text("(An image was left out, because this model cannot see images.)");
-    }
+    parts.into_iter().filter(|part| matches!(part, Part::Image { .. }))
 }
 
 pub(crate) fn says_something(block: &Block) -> bool {

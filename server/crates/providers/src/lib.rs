@@ -30,6 +30,7 @@ mod probe;
 mod provider;
 mod quota;
 mod recent;
+mod refused_images;
 mod registry;
 mod remote;
 mod retry;

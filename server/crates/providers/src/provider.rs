@@ -13,6 +13,7 @@ use crate::inspection::Inspections;
 use crate::listing::Listing;
 use crate::network::Network;
 use crate::recent::Recent;
+use crate::refused_images::RefusedImages;
 use crate::{address, aws};
 
 /// A model on a CPU can read a long prompt for minutes before its first token.
@@ -31,6 +32,7 @@ pub(crate) struct Provider {
     pub(crate) builtin: Option<&'static Builtin>,
     pub(crate) listing: Listing,
     pub(crate) inspections: Inspections,
+    pub(crate) refused_images: RefusedImages,
     pub(crate) recent: Recent,
     pub(crate) store: Option<Credentials>,
     /// The store had something for it when the settings were read.
@@ -74,6 +76,7 @@ impl Provider {
             aws,
             listing: Listing::default(),
             inspections: Inspections::default(),
+            refused_images: RefusedImages::default(),
             recent: Recent::default(),
             store: None,
             is_signed_in: false,

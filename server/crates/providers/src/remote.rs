@@ -10,6 +10,7 @@ use crate::fault::Fault;
 use crate::health::Health;
 use crate::history::{self, Turn};
 use crate::provider::Provider;
+use crate::refused_images::is_about_images;
 use crate::{
     Block, Completion, Delta, Finish, Model, ModelInfo, Origin, ProviderError, Quota, Request,
     retry, schema,
@@ -54,6 +55,8 @@ impl Model for RemoteModel {
 
 impl RemoteModel {
     pub(crate) fn prompt<'a>(&'a self, request: Request<'a>, info: &'a ModelInfo) -> Prompt<'a> {
+        let mut turns = history::prepare(request.messages, &self.origin(), info.images);
+        self.provider.refused_images.leave_out(&self.id, &mut turns);
         Prompt {
             provider: &self.provider,
             model: &self.id,
@@ -61,9 +64,15 @@ impl RemoteModel {
             cache_key: request.cache_key,
             system: request.system,
             tools: request.tools.iter().map(schema::portable).collect(),
-            turns: history::prepare(request.messages, &self.origin(), info.images),
+            turns,
             effort: request.effort,
         }
+    }
+
+    /// Whether the request failed for its images, which the next attempt then leaves out.
+    pub(crate) fn gives_up_images(&self, request: Request<'_>, fault: &Fault) -> bool {
+        is_about_images(fault, &self.id)
+            && self.provider.refused_images.note(&self.id, self.prompt(request, &self.info()).turns)
     }
 
     /// One attempt.

@@ -33,6 +33,13 @@ pub(crate) async fn complete(
         };
         let diagnosis = fault.diagnose(&model.provider, Some(&model.id));
         tracing::warn!(kind = ?diagnosis.kind, attempt, "{}", diagnosis.cause);
+        if model.gives_up_images(request, &fault) {
+            on_delta(Delta::Retry(&format!(
+                "{} Going on without the images so far.",
+                diagnosis.cause
+            )));
+            continue;
+        }
 
         let delay = delay(&fault, &diagnosis, attempt, settings);
         let wait = delay.filter(|_| attempt < settings.attempts);
