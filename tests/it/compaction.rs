@@ -148,6 +148,29 @@ fn a_providers_overflow_error_compacts_and_retries() {
 }
 
 #[test]
+fn an_overflow_is_known_in_the_words_of_local_servers_and_gateways() {
+    for (status, message) in [
+        (400, "However, the model is loaded with context length of only 4096 tokens"),
+        (500, "Context size has been exceeded."),
+        (400, "The decoder prompt (length 9000) is longer than the maximum model length of 8192"),
+        (400, "Prompt exceeds max length"),
+        (400, "too many tokens: the prompt cannot exceed 4081"),
+        (400, "litellm.ContextWindowExceededError"),
+    ] {
+        let world = world();
+        let editor = world.editor(Profile::Plain);
+        let session = editor.new_session();
+        world.model.script([Reply::text(prose(24)), Reply::status(status, message)]);
+        answer_with_notes(&world);
+
+        session.prompt(TASK);
+        session.prompt("Finish it");
+
+        assert_contains!(world.model.last_request().user_text(), NOTES);
+    }
+}
+
+#[test]
 fn an_overflow_that_compaction_does_not_mend_ends_the_turn() {
     let world = world();
     let editor = world.editor(Profile::Plain);

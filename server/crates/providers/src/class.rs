@@ -65,6 +65,12 @@ const OVERFLOW_SIGNS: &[&str] = &[
     "exceed_context_size_error",
     "exceeds the available context size",
     "exceeds the context length",
+    "loaded with context length",
+    "context size has been exceeded",
+    "longer than the maximum model length",
+    "prompt exceeds max length",
+    "too many tokens:",
+    "contextwindowexceedederror",
 ];
 const REFUSAL_SIGNS: &[&str] =
     &["invalid_request", "invalid_prompt", "invalid_argument", "validationexception"];
