@@ -131,6 +131,30 @@ fn results_that_alone_exceed_the_window_are_cut_and_say_so() {
 }
 
 #[test]
+fn a_step_that_alone_fills_the_window_does_not_end_the_task() {
+    let write = |content| json!({"path": "big.txt", "content": content});
+    let long_call = Reply::call("write_file", write(prose(60)));
+    let long_thought = Reply::call("write_file", write(prose(1))).thinking(prose(60));
+    for &dialect in Dialect::ALL {
+        for (step, is_summarised) in [(&long_call, true), (&long_thought, false)] {
+            let world = world();
+            let editor = world.editor(Profile::Plain);
+            let session = editor.new_session();
+            session.set("model", &format!("{}/small", dialect.provider()));
+            world.model.script([step.clone()]);
+            answer_with_notes(&world);
+
+            session.prompt(TASK);
+
+            assert!(world.model.requests().iter().all(fits_small_window), "{dialect:?}");
+            let told = world.model.last_request().user_text();
+            assert_contains!(told, TASK);
+            assert_eq!(told.contains("changed: big.txt"), is_summarised, "{dialect:?}");
+        }
+    }
+}
+
+#[test]
 fn a_providers_overflow_error_compacts_and_retries() {
     let world = world();
     let editor = world.editor(Profile::Plain);

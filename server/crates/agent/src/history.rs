@@ -199,10 +199,14 @@ impl History {
     /// Reasoning is bound to everything before it, so a new prefix makes it invalid.
     fn rebase(&mut self) {
         self.measured = None;
-        for message in &mut self.messages {
-            if let Message::Assistant(reply) = message {
-                reply.blocks.retain(|block| !matches!(block, Block::Reasoning { .. }));
-            }
+        drop_reasoning(&mut self.messages);
+    }
+}
+
+pub(crate) fn drop_reasoning(messages: &mut [Message]) {
+    for message in messages {
+        if let Message::Assistant(reply) = message {
+            reply.blocks.retain(|block| !matches!(block, Block::Reasoning { .. }));
         }
     }
 }

@@ -18,6 +18,7 @@ use summary::Scope;
 
 use crate::desk::Desk;
 use crate::error::AgentError;
+use crate::history::drop_reasoning;
 use crate::log::Entry;
 use crate::session::Conversation;
 use crate::{preamble, step};
@@ -111,7 +112,10 @@ async fn shrink(
     let results = messages[before..].iter().filter(|m| matches!(m, Message::Tool(_))).count();
     let longest = (size::bytes(room / 3) / results.max(1)).max(SHORTEST_RESULT);
     let clearing = Condensation::Cleared { before, longest };
-    let cleared = tokens(&clearing.applied_to(messages));
+    let mut shorter = clearing.applied_to(messages);
+    drop_reasoning(&mut shorter);
+    let cleared = tokens(&shorter);
+    let before = start_of_kept(&shorter, before, (room / 5 * 4).max(SMALLEST_ROOM));
     let is_old_part_small = tokens(&messages[..before]) <= room / 8;
     if cleared > room / 5 * 3 && !is_old_part_small {
         conversation.notice("Summarising the conversation so far, to fit the model's window…");
@@ -147,4 +151,12 @@ fn start_of_latest(messages: &[Message], budget: u64) -> usize {
         }
     }
     start.unwrap_or(0)
+}
+
+/// A call's arguments cannot be cut as a result can. So if the model's latest work exceeds `budget`
+/// tokens even after that, it is summarised too, and only the user's last words are kept.
+fn start_of_kept(messages: &[Message], latest: usize, budget: u64) -> usize {
+    let last_work = messages.iter().rposition(|message| !matches!(message, Message::User { .. }));
+    let end = last_work.map_or(0, |index| index + 1).max(latest);
+    if tokens(&messages[latest..end]) > budget { end } else { latest }
 }
