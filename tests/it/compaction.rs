@@ -315,3 +315,45 @@ fn three_hundred_steps_fit_a_32k_window_in_every_dialect() {
     };
     Dialect::ALL.iter().copied().for_each(run);
 }
+
+#[test]
+fn a_summary_keeps_mentions_the_text_of_commands_and_approved_plans() {
+    let world = world();
+    world.write("widget.rs", "struct Widget;\n");
+    world.write(".cowrite/commands/fix.md", "Fix bug $1 with a test.");
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    answer_with_notes(&world);
+    let uri = world.uri("widget.rs");
+    let mention = json!({"type": "resource_link", "name": "widget.rs", "uri": uri});
+    let text = |text| json!({"type": "text", "text": text});
+    session.start_with(json!([text("Port "), mention, text(" to Go")])).finish();
+    session.prompt("/fix 12");
+    session.set("mode", "plan");
+    let (rejected, approved) = ("Delete it all.".to_owned(), prose(3));
+    for plan in [&rejected, &approved] {
+        world.model.script([Reply::call("present_plan", json!({"plan": plan}))]);
+        let turn = session.start("Plan it");
+        let permission = session.permission();
+        if *plan == approved {
+            permission.allow()
+        } else {
+            permission.reject()
+        }
+        turn.finish();
+    }
+    editor.kill();
+
+    let editor = world.editor(Profile::Plain);
+    let session = editor.load_session(&session.id);
+    for _ in 0..2 {
+        session.prompt("/compact");
+        session.prompt("Go on");
+
+        let told = world.model.last_request().user_text();
+        assert_contains!(told, format!("Port [{uri}] to Go"));
+        assert_contains!(told, "Fix bug 12 with a test.");
+        assert_eq!(told.matches(&approved).count(), 1);
+        assert!(!told.contains(&rejected));
+    }
+}

@@ -8,7 +8,7 @@ use cowrite_providers::{Block, Message, Origin, Part, Reply, ToolCall, ToolResul
 use crate::budget::{self, Condensation};
 use crate::event::Event;
 use crate::log::Entry;
-use crate::prompt::PromptBlock;
+use crate::{plan, prompt};
 
 const NOT_RUN: &str = "Not run: the turn ended before this call.";
 const INTERRUPTED: &str =
@@ -29,6 +29,8 @@ pub(crate) struct History {
     pub(crate) is_trimmed: bool,
     /// The user's own words, each with its position.
     requests: Vec<(usize, String)>,
+    /// The plans that the user approved, likewise.
+    plans: Vec<(usize, String)>,
     /// The words of the latest prompt, which may be a command that the model never sees.
     prompt: String,
     /// The provider's count of tokens, and how many of `messages` it covers.
@@ -80,12 +82,16 @@ impl History {
                 self.rebase();
             }
             Entry::Condensed(condensation) => self.condense(&condensation),
-            Entry::Turn { messages, .. } => {
-                self.requests.push((messages, std::mem::take(&mut self.prompt)));
+            Entry::Turn { messages, expansion, .. } => {
+                let mut words = std::mem::take(&mut self.prompt);
+                words.extend(expansion.map(|text| format!("\n{text}")));
+                self.requests.push((messages, words));
             }
             Entry::Resumed { messages, requests, mode_told } => {
                 messages.into_iter().for_each(|message| self.push(message));
                 self.requests = requests.into_iter().map(|words| (0, words)).collect();
+                // Those requests include the plans.
+                self.plans.clear();
                 self.mode_told = mode_told;
                 self.rebase();
             }
@@ -99,7 +105,7 @@ impl History {
             Entry::Event(Event::Text { text, .. }) => self.unfinished_text.push_str(&text),
             Entry::Event(Event::CallStarted { .. }) => self.note_call_started(),
             Entry::Event(Event::Prompt { blocks, .. }) => {
-                self.prompt = blocks.iter().filter_map(PromptBlock::text).collect();
+                self.prompt = prompt::words(&blocks);
             }
             // The count includes the reply, which is recorded next.
             Entry::Event(Event::Usage { tokens, .. }) => {
@@ -128,10 +134,12 @@ impl History {
         counted.max(measured)
     }
 
-    /// What the user asked before the message at this index.
+    /// What the user asked or approved before the message at this index, in order.
     pub(crate) fn requests_before(&self, index: usize) -> Vec<&str> {
-        let earlier = self.requests.iter().filter(|(position, _)| *position < self.hidden + index);
-        earlier.map(|(_, words)| words.as_str()).collect()
+        let mut earlier: Vec<_> = self.requests.iter().chain(&self.plans).collect();
+        earlier.retain(|(position, _)| *position < self.hidden + index);
+        earlier.sort_by_key(|(position, _)| *position);
+        earlier.into_iter().map(|(_, words)| words.as_str()).collect()
     }
 
     fn condense(&mut self, condensation: &Condensation) {
@@ -150,6 +158,7 @@ impl History {
         self.hidden = self.hidden.min(keep);
         self.messages.truncate(keep - self.hidden);
         self.requests.retain(|(position, _)| *position < keep);
+        self.plans.retain(|(position, _)| *position < keep);
         (self.mode_told, self.measured) = (None, None);
     }
 
@@ -162,6 +171,9 @@ impl History {
                     return;
                 };
                 self.messages.extend(missing.into_iter().take(at).map(Message::Tool));
+                let approved = plan::approved_by(result, &self.messages);
+                let position = self.position();
+                self.plans.extend(approved.map(|plan| (position, plan)));
             }
             _ => self.messages.extend(missing.into_iter().map(Message::Tool)),
         }

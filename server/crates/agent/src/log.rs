@@ -60,6 +60,9 @@ pub(crate) enum Entry {
     Turn {
         title: String,
         messages: usize,
+        /// What a command asks of the model, after the user's own words.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        expansion: Option<String>,
     },
     /// The turn at this index, and all after it, can no longer be returned to.
     Rewound {

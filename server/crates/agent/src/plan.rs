@@ -3,7 +3,9 @@
 //! The list lives in the log as [`Event::Tasks`], each of which replaces the one before.
 
 use cowrite_config::Mode;
+use cowrite_providers::{Message, ToolResult};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::choices::Choice;
 use crate::desk::Desk;
@@ -81,6 +83,18 @@ impl ToolContext {
             Ok(ToolOutput::text(format!("Approved. The mode is now {mode}. Carry out the plan.")))
         })
     }
+}
+
+/// The plan that this result says the user approved, worded as their request.
+pub(crate) fn approved_by(result: &ToolResult, earlier: &[Message]) -> Option<String> {
+    let reply = earlier.iter().rev().find_map(|message| match message {
+        Message::Assistant(reply) => Some(reply),
+        _ => None,
+    })?;
+    let call = reply.tool_calls().find(|call| call.id == result.call_id);
+    let call = call.filter(|call| call.name == "present_plan" && !result.is_error)?;
+    let arguments: Value = serde_json::from_str(&call.arguments).ok()?;
+    Some(format!("I approve your plan:\n{}", arguments["plan"].as_str()?))
 }
 
 /// Gives the mode in which the plan is to be carried out.

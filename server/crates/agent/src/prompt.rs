@@ -37,6 +37,16 @@ impl PromptBlock {
     }
 }
 
+/// A prompt as the user typed it, with each mention in its place but without what that holds.
+pub(crate) fn words(blocks: &[PromptBlock]) -> String {
+    let words = blocks.iter().map(|block| match block {
+        PromptBlock::Text(text) => text.clone(),
+        PromptBlock::Image { .. } => "[image]".into(),
+        PromptBlock::Attachment { uri, .. } | PromptBlock::Link { uri, .. } => format!("[{uri}]"),
+    });
+    words.collect()
+}
+
 /// The first line of a prompt, cut at a word. It costs no model request.
 pub(crate) fn title(blocks: &[PromptBlock]) -> String {
     let pieces: Vec<_> = blocks

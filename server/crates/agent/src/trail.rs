@@ -95,7 +95,7 @@ impl Trail {
                 self.sightings.push(sighting.clone());
             }
             Entry::Journal(step) => self.journal.apply(step),
-            Entry::Turn { title, messages } => {
+            Entry::Turn { title, messages, .. } => {
                 self.turn_number += 1;
                 self.turns.push(TurnStart {
                     title: title.clone(),

@@ -194,7 +194,7 @@ impl Conversation {
         };
         self.entitle(blocks);
         self.refresh_models()?;
-        match self.open_turn(blocks, cancel).await {
+        match self.open_turn(blocks, &expansion, cancel).await {
             Some(parts) => turn::run(self, [parts, expansion, notes].concat(), cancel).await,
             None => Ok(Stop::Cancelled),
         }
@@ -208,7 +208,7 @@ impl Conversation {
             let message = self.shared.recorder.next_id();
             self.show(Event::Prompt { message, blocks: blocks.clone() });
             let Some(notes) = self.screen(&blocks, &[], cancel).await else { continue };
-            if let Some(parts) = self.open_turn(&blocks, cancel).await {
+            if let Some(parts) = self.open_turn(&blocks, &[], cancel).await {
                 self.record(Entry::Message(Message::User { parts: [parts, notes].concat() }));
             }
             has_heard = true;
@@ -250,10 +250,12 @@ impl Conversation {
     async fn open_turn(
         &mut self,
         blocks: &[PromptBlock],
+        expansion: &[Part],
         cancel: &CancellationToken,
     ) -> Option<Vec<Part>> {
         let messages = self.history.position();
-        self.record(Entry::Turn { title: prompt::title(blocks), messages });
+        let expansion = (!expansion.is_empty()).then(|| Part::joined(expansion));
+        self.record(Entry::Turn { title: prompt::title(blocks), messages, expansion });
         let desk = Desk::new(&self.shared, cancel);
         let context = async {
             let mut expanded = mention::expand(blocks, &desk).await;
