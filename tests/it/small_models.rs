@@ -139,3 +139,25 @@ fn a_server_that_refuses_tools_is_explained() {
         assert_contains!(message, "tools = false");
     }
 }
+
+#[test]
+fn a_value_in_quotes_gets_the_one_type_that_its_argument_has() {
+    for &dialect in Dialect::ALL {
+        let world = world(dialect, "");
+        world.write("7", "one\ntwo\nthree\n");
+        let read = |offset| json!({"path": "7", "offset": offset, "limit": "1"});
+        let tasks = json!([{"content": "Read", "status": "pending"}]).to_string();
+        let calls = Reply::call("read_file", read("2"))
+            .and_call("read_file", read("2nd"))
+            .and_call("tasks", json!({"tasks": tasks}));
+        world.model.script([calls, Reply::text("Done.")]);
+        let editor = world.editor(Profile::Zed);
+        let session = editor.new_session();
+        session.prompt("go");
+
+        let results = world.model.last_request().tool_results();
+        assert!(results[0].starts_with("2\ttwo") && !results[0].contains("three"), "{results:?}");
+        assert_contains!(results[1], "Invalid arguments");
+        assert_eq!(session.plan(), ["pending: Read"]);
+    }
+}

@@ -122,6 +122,7 @@ impl<'a> Draft<'a> {
                 } else if let Some(repaired) = salvage::repair(&call.arguments) {
                     call.arguments = Value::Object(repaired).to_string();
                 }
+                self.watch.unquote(call);
                 true
             }
         });

@@ -8,13 +8,14 @@ mod formats;
 mod near_json;
 #[cfg(test)]
 mod tests;
+mod unquote;
 
 use serde_json::{Map, Value};
 
 pub(crate) use near_json::repair;
 
 use crate::history::Turn;
-use crate::{Part, ToolSpec};
+use crate::{Part, ToolCall, ToolSpec};
 
 /// How a call with no tag starts, white space and quotes aside.
 const BARE_OPENINGS: [&str; 5] =
@@ -98,6 +99,11 @@ impl<'a> Watch<'a> {
         let calls = formats::read(held, self.tools)?;
         let is_offered = |call: &WrittenCall| self.tools.iter().any(|tool| tool.name == call.name);
         (calls.iter().all(is_offered) && !self.was_given(held)).then_some(calls)
+    }
+
+    /// Gives a whole call's arguments the types that its tool asks for.
+    pub(crate) fn unquote(&self, call: &mut ToolCall) {
+        unquote::unquote(call, self.tools);
     }
 
     fn end_of_prose(&mut self) -> usize {
