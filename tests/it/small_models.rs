@@ -161,3 +161,22 @@ fn a_value_in_quotes_gets_the_one_type_that_its_argument_has() {
         assert_eq!(session.plan(), ["pending: Read"]);
     }
 }
+
+#[test]
+fn an_empty_object_that_opens_a_call_gives_way_to_its_arguments() {
+    let world = world(Dialect::Chat, "");
+    let pieces = [
+        json!({"name": "read_file", "arguments": "{}"}),
+        json!({"arguments": "{\"path\":"}),
+        json!({"arguments": "\"a.txt\"}"}),
+    ];
+    let call = |function| json!({"delta": {"tool_calls": [{"index": 0, "function": function}]}});
+    let choices = pieces.map(call).into_iter().chain([json!({"finish_reason": "tool_calls"})]);
+    let body: String =
+        choices.map(|it| format!("data: {}\n\n", json!({"choices": [it]}))).collect();
+    world.model.script([Reply::http(200, "text/event-stream", &body), Reply::text("Done.")]);
+
+    world.editor(Profile::Zed).new_session().prompt("go");
+
+    assert_contains!(world.model.last_request().last_tool_result(), "alpha");
+}

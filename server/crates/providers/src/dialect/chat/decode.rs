@@ -123,6 +123,12 @@ impl ChatDecoder {
         if let Some(call) = draft.call(slot).filter(|call| call.name.is_empty()) {
             call.name = name.to_owned();
         }
+        // Gateways in front of Claude pass on the empty object with which it opens a call.
+        if let Some(call) = draft.call(slot).filter(|call| call.arguments == "{}")
+            && arguments.starts_with('{')
+        {
+            call.arguments.clear();
+        }
         draft.append(slot, &arguments);
         // Gemini's compatible endpoint signs a call here.
         if fragment["extra_content"].is_object() {
