@@ -46,6 +46,7 @@ fn the_window_and_keep_alive_are_always_sent() {
     for (model, settings, options, keep_alive) in [
         ("small", "", json!({"num_ctx": 32_768}), json!("30m")),
         ("plain", "keep_alive = '2h'", json!({"num_ctx": 8_192}), json!("2h")),
+        ("small", "keep_alive = -1", json!({"num_ctx": 32_768}), json!(-1)),
         ("small", chosen, json!({"num_ctx": 65_536, "num_predict": 50}), json!(-1)),
         ("never-shown", "", json!({"num_ctx": 32_768}), json!("30m")),
     ] {

@@ -322,3 +322,32 @@ fn over_ten_turns_a_mode_change_and_a_restart_each_request_extends_the_one_befor
         }
     }
 }
+
+#[test]
+fn a_base_url_works_as_people_copy_it_and_one_without_its_version_gets_a_hint() {
+    let configured = |dialect: Dialect, old: &str, new: &str| {
+        let world = World::new();
+        let table = world.model.provider_toml(dialect);
+        let table = table.replace(&format!("{old}\"\nmodels"), &format!("{new}\"\nmodels"));
+        world.replace_config(&format!("model = '{}/small'\n{table}", dialect.provider()));
+        world
+    };
+    for (dialect, ending, path) in [
+        (Dialect::Chat, "/chat/completions", "/v1/chat/completions"),
+        (Dialect::Responses, "/responses/", "/v1/responses"),
+        (Dialect::Anthropic, "/messages", "/v1/messages"),
+        (Dialect::Ollama, "/v1", "/api/chat"),
+        (Dialect::Ollama, "/api", "/api/chat"),
+    ] {
+        let world = configured(dialect, "", ending);
+        world.model.script([Reply::text("Yes.")]);
+        world.editor(Profile::Plain).new_session().prompt("go");
+        assert_eq!(world.model.last_request().path, path);
+    }
+
+    let world = configured(Dialect::Anthropic, "/v1", "");
+    world.model.respond_with(|_| Reply::status(404, "No such page"));
+    let editor = world.editor(Profile::Plain);
+    assert_contains!(editor.new_session().start("go").error().message, "usually ends in /v1");
+    world.model.take_refusals();
+}

@@ -33,6 +33,7 @@ pub struct ProviderSettings {
     pub project: Option<String>,
     pub location: Option<String>,
     /// Of Ollama.
+    #[serde(deserialize_with = "duration")]
     pub keep_alive: Option<String>,
     pub model: BTreeMap<String, ModelSettings>,
 }
@@ -151,6 +152,20 @@ pub fn parse_http_url(text: &str) -> Option<Url> {
 pub(crate) fn http_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
     let expected = || D::Error::custom("expected a URL that starts with http:// or https://");
     parse_http_url(&String::deserialize(input)?).map(Some).ok_or_else(expected)
+}
+
+/// Ollama takes either form, so people write both.
+fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a time such as \"2h\", or a number of seconds")]
+    enum Written {
+        Seconds(i64),
+        Text(String),
+    }
+    Ok(Some(match Written::deserialize(input)? {
+        Written::Seconds(seconds) => seconds.to_string(),
+        Written::Text(text) => text,
+    }))
 }
 
 /// The error does not repeat the value, which is most likely a key pasted in the wrong place.

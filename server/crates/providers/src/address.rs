@@ -1,6 +1,6 @@
 //! Where a built-in provider is, when that depends on the user's account or machine.
 
-use cowrite_config::{LocalSettings, ProviderSettings};
+use cowrite_config::{DialectName, LocalSettings, ProviderSettings};
 use reqwest::Url;
 
 use crate::builtin::Builtin;
@@ -25,6 +25,22 @@ pub(crate) fn of_local(name: &str, local: &LocalSettings) -> Option<Url> {
         _ => return None,
     };
     if url.path() == "/" { url.join(path).ok() } else { Some(url.clone()) }
+}
+
+/// People copy a whole endpoint, or for Ollama the address of its OpenAI-compatible API.
+pub(crate) fn without_endpoint(mut url: Url, dialect: DialectName) -> Url {
+    let endings: &[&str] = match dialect {
+        DialectName::OpenaiChat => &["/chat/completions"],
+        DialectName::OpenaiResponses => &["/responses"],
+        DialectName::Anthropic => &["/messages"],
+        DialectName::Ollama => &["/api/chat", "/api", "/v1/chat/completions", "/v1"],
+        DialectName::Gemini | DialectName::Bedrock => &[],
+    };
+    let path = url.path().trim_end_matches('/').to_owned();
+    if let Some(base) = endings.iter().find_map(|ending| path.strip_suffix(ending)) {
+        url.set_path(base);
+    }
+    url
 }
 
 /// `None` if a part that has no default is missing.

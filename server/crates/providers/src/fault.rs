@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use cowrite_config::DialectName::{Anthropic, OpenaiChat, OpenaiResponses};
 use cowrite_config::redact;
 use jiff::Timestamp;
 
@@ -204,8 +205,13 @@ fn describe(
         ),
         Class::NotFound => {
             let address = provider.http.address();
+            let is_unversioned =
+                matches!(provider.dialect_name, OpenaiChat | OpenaiResponses | Anthropic)
+                    && !provider.is_hosted()
+                    && !address.contains("/v1");
+            let hint = if is_unversioned { ": it usually ends in /v1" } else { "" };
             let next_step =
-                format!("Check the model's name, and that base_url ({address}) is right");
+                format!("Check the model's name, and that base_url ({address}) is right{hint}");
             (Kind::Setup, "was not found", next_step)
         }
         Class::Refused => {

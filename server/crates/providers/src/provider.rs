@@ -58,16 +58,17 @@ impl Provider {
             .or_else(|| usual.iter().find(is_set).or(usual.first()).map(|&name| name.into()));
         let idle_timeout =
             settings.idle_timeout_s.map(|seconds| Duration::from_secs(seconds.get()));
+        let dialect_name = (settings.dialect.or(builtin.map(|builtin| builtin.dialect)))
+            .unwrap_or(DialectName::OpenaiChat);
         Some(Self {
             name: name.to_owned(),
-            dialect_name: (settings.dialect.or(builtin.map(|builtin| builtin.dialect)))
-                .unwrap_or(DialectName::OpenaiChat),
+            dialect_name,
             flavor: builtin.map(|builtin| builtin.flavor).unwrap_or_default(),
             key: key_variable.as_deref().and_then(variable).and_then(|key| Secret::new(&key)),
             key_variable,
             google: crate::google::Credentials::of(builtin, &settings, variable),
             http: Http::new(
-                base_url,
+                address::without_endpoint(base_url, dialect_name),
                 idle_timeout.unwrap_or(DEFAULT_IDLE_TIMEOUT),
                 Network::new(&settings, variable),
             ),
