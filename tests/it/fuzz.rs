@@ -6,7 +6,7 @@ use std::fs;
 use cowrite_tests::acp::{Editor, Profile, Session};
 use cowrite_tests::fuzz::{Mutator, seeds};
 use cowrite_tests::lsp::LspClient;
-use cowrite_tests::model::{Dialect, Reply};
+use cowrite_tests::model::{Dialect, Reply, frame_headers, sealed};
 use cowrite_tests::{World, assert_contains};
 use serde_json::{Value, json};
 
@@ -239,6 +239,71 @@ fn a_damaged_model_stream_costs_at_most_its_turn() {
             assert!(try_prompt(&session, "/status"));
             assert_no_panic(&editor);
             session.call("session/close", json!({}));
+        }
+    }
+}
+
+/// The headers and payload of each frame of a Converse reply.
+fn converse_frames() -> Vec<[Vec<u8>; 2]> {
+    let delta = |at, delta| ("contentBlockDelta", json!({"contentBlockIndex": at, "delta": delta}));
+    let call = json!({"toolUse": {"toolUseId": "c1", "name": "list_dir"}});
+    let events = [
+        ("messageStart", json!({"role": "assistant"})),
+        delta(0, json!({"reasoningContent": {"redactedContent": "YQ=="}})),
+        delta(0, json!({"reasoningContent": {"redactedContent": "YWJj"}})),
+        delta(1, json!({"reasoningContent": {"text": "Hm", "signature": "s"}})),
+        delta(2, json!({"text": "Hé"})),
+        ("contentBlockStart", json!({"contentBlockIndex": 3, "start": call})),
+        delta(3, json!({"toolUse": {"input": "{\"path\":\".\"}"}})),
+        ("messageStop", json!({"stopReason": "tool_use"})),
+        (
+            "metadata",
+            json!({"usage": {"inputTokens": 9, "outputTokens": 9, "cacheReadInputTokens": 9}}),
+        ),
+    ];
+    events.map(|(name, payload)| [frame_headers("event", name), payload.to_string().into()]).into()
+}
+
+#[test]
+fn a_damaged_binary_stream_costs_at_most_its_turn_and_a_bad_checksum_runs_no_call() {
+    const CALL_END: usize = 7;
+    for batch in batches(60) {
+        let world = World::new();
+        let provider = world.model.provider_toml(Dialect::Bedrock);
+        world.replace_config(&format!("model = 'converse/small'\nretry.attempts = 1\n{provider}"));
+        world.model.respond_with(|_| Reply::text("Yes."));
+        let editor = world.editor(Profile::Plain);
+        let makes_a_call = |frames: &[Vec<u8>]| {
+            let kind = "application/vnd.amazon.eventstream";
+            world.model.script([Reply::http(200, kind, &frames.concat())]);
+            let session = editor.new_session();
+            try_prompt(&session, "Go");
+            // The mock refuses reasoning that it did not sign, as a provider would.
+            world.model.take_refusals();
+            assert!(try_prompt(&session, "/status"));
+            assert_no_panic(&editor);
+            session.call("session/close", json!({}));
+            !session.tool_calls().is_empty()
+        };
+        let parts = converse_frames();
+        let valid: Vec<_> =
+            parts.iter().map(|[headers, payload]| sealed(headers, payload)).collect();
+        assert!(makes_a_call(&valid));
+
+        for mut mutator in batch {
+            let (mut frames, at) = (valid.clone(), mutator.random.usize(..valid.len()));
+            let [headers, payload] = &parts[at];
+            // Damage within a frame is sealed anew, so that it gets past the checksums.
+            let layer = mutator.random.u8(..4);
+            frames[at] = match layer {
+                0 => mutator.bytes(&valid[at]),
+                1 => sealed(&mutator.bytes(headers), payload),
+                _ => sealed(headers, &mutator.json(&String::from_utf8_lossy(payload))),
+            };
+            let is_spoilt =
+                layer == 0 && !frames[at].is_empty() && !frames[at].starts_with(&valid[at]);
+            let was_made = makes_a_call(&frames);
+            assert!(!(was_made && is_spoilt && at <= CALL_END));
         }
     }
 }

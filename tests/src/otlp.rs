@@ -56,7 +56,7 @@ impl Collector {
             for connection in listener.incoming().flatten().map(Connection) {
                 let Ok(request) = connection.read() else { continue };
                 record.lock().expect("no panic").push(request);
-                let plain = |status| Plain { status, headers: Vec::new(), body: String::new() };
+                let plain = |status| Plain { status, headers: Vec::new(), body: Vec::new() };
                 match status {
                     Some(status) => _ = connection.send_plain(&plain(status)),
                     None => held.push(connection),

@@ -138,5 +138,5 @@ fn plain(
     body: String,
 ) -> io::Result<()> {
     let headers = vec![(header.0.into(), header.1.into())];
-    connection.send_plain(&Plain { status, headers, body })
+    connection.send_plain(&Plain { status, headers, body: body.into_bytes() })
 }

@@ -254,8 +254,12 @@ fn event(name: &str, payload: &Value) -> Frame {
     frame("event", name, payload)
 }
 
-/// Two lengths and their checksum, the headers, the payload, and the checksum of it all.
 fn frame(kind: &str, name: &str, payload: &Value) -> Frame {
+    Frame::Bytes(sealed(&frame_headers(kind, name), payload.to_string().as_bytes()))
+}
+
+/// `kind` is `event` or `exception`.
+pub fn frame_headers(kind: &str, name: &str) -> Vec<u8> {
     const STRING: u8 = 7;
     let mut headers = Vec::new();
     for (header, value) in [(":message-type", kind), (&format!(":{kind}-type"), name)] {
@@ -263,13 +267,17 @@ fn frame(kind: &str, name: &str, payload: &Value) -> Frame {
         headers.extend(header.bytes().chain([STRING]));
         headers.extend((value.len() as u16).to_be_bytes().into_iter().chain(value.bytes()));
     }
-    let payload = payload.to_string();
+    headers
+}
+
+/// Two lengths and their checksum, the headers, the payload, and the checksum of it all.
+pub fn sealed(headers: &[u8], payload: &[u8]) -> Vec<u8> {
     let lengths = [16 + headers.len() + payload.len(), headers.len()];
     let mut bytes = lengths.map(|length| (length as u32).to_be_bytes()).concat();
     bytes.extend(crc32(&bytes));
-    bytes.extend(headers.into_iter().chain(payload.bytes()));
+    bytes.extend(headers.iter().chain(payload));
     bytes.extend(crc32(&bytes));
-    Frame::Bytes(bytes)
+    bytes
 }
 
 fn crc32(bytes: &[u8]) -> [u8; 4] {

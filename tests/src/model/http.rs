@@ -41,7 +41,8 @@ impl Connection {
     pub(crate) fn send_plain(&self, Plain { status, headers, body }: &Plain) -> io::Result<()> {
         let headers = header_lines(headers);
         let head = format!("HTTP/1.1 {status} Scripted\r\nconnection: close\r\n{headers}");
-        self.send(format!("{head}content-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+        let head = format!("{head}content-length: {}\r\n\r\n", body.len());
+        self.send(&[head.as_bytes(), body.as_slice()].concat())
     }
 
     pub(crate) fn start_stream(&self, content_type: &str, headers: &[Header]) -> io::Result<()> {

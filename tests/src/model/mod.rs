@@ -26,6 +26,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use bedrock::{frame_headers, sealed};
 pub use gate::Gate;
 pub use reply::Reply;
 pub use request::{Call, Request, Turn};

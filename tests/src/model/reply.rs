@@ -55,7 +55,7 @@ pub(super) enum Ending {
 pub(crate) struct Plain {
     pub(crate) status: u16,
     pub(crate) headers: Vec<Header>,
-    pub(crate) body: String,
+    pub(crate) body: Vec<u8>,
 }
 
 /// A reply as a dialect has rendered it.
@@ -66,9 +66,9 @@ pub(super) enum Frame {
 }
 
 impl Plain {
-    pub(super) fn new(status: u16, content_type: &str, body: &str) -> Self {
+    pub(super) fn new(status: u16, content_type: &str, body: &(impl AsRef<[u8]> + ?Sized)) -> Self {
         let headers = vec![("content-type".to_owned(), content_type.to_owned())];
-        Self { status, headers, body: body.to_owned() }
+        Self { status, headers, body: body.as_ref().to_vec() }
     }
 
     pub(super) fn error(status: u16, message: &str) -> Self {
@@ -110,7 +110,7 @@ impl Reply {
     }
 
     /// Any HTTP response at all.
-    pub fn http(status: u16, content_type: &str, body: &str) -> Self {
+    pub fn http(status: u16, content_type: &str, body: &(impl AsRef<[u8]> + ?Sized)) -> Self {
         Self {
             instead: Some(Instead::Plain(Plain::new(status, content_type, body))),
             ..Self::empty()
