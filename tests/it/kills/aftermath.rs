@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use cowrite_tests::acp::Entry;
 use cowrite_tests::{World, binary};
@@ -48,16 +47,6 @@ pub(super) fn processes(world: &World) -> Vec<PathBuf> {
     };
     let all = fs::read_dir("/proc").expect("a list of processes").flatten();
     all.map(|entry| entry.path()).filter(is_ours).collect()
-}
-
-/// For what gives no event, such as the end of a process that is not our child.
-#[track_caller]
-pub(super) fn poll(what: &str, pause: Duration, mut is_met: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !is_met() {
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(pause);
-    }
 }
 
 pub(super) fn is_running(entry: &Entry) -> bool {

@@ -10,11 +10,12 @@ use std::time::Duration;
 use cowrite_tests::acp::{Entry, Profile, Session};
 use cowrite_tests::fuzz::{Mutator, seeds};
 use cowrite_tests::model::Reply;
+use cowrite_tests::poll::eventually_every;
 use cowrite_tests::{World, assert_contains};
 use fastrand::Rng;
 use serde_json::json;
 
-use super::aftermath::{Tree, assert_nothing_lost, poll, processes, temporary_files, tree};
+use super::aftermath::{Tree, assert_nothing_lost, processes, temporary_files, tree};
 use super::strike::{MODULES, NOTES, Phase, Strike, answer, graph_query, note, write_modules};
 
 const QUICK_KILLS: u64 = 24;
@@ -78,7 +79,9 @@ fn play(kills: &[(u64, Phase)], tally: &mut Tally) {
         count("kills");
         count(&format!("{} {phase:?}", if is_inside { "inside" } else { "outside" }));
 
-        poll("every child to end", Duration::from_millis(20), || processes(world).is_empty());
+        eventually_every("every child to end", Duration::from_millis(20), || {
+            processes(world).is_empty()
+        });
         let now = tree(&world.project());
         assert_each_file_whole(&now, &old, &new);
         if !temporary_files(world).is_empty() {
@@ -144,7 +147,7 @@ fn kill_while_loading(world: &World, session: &Session, random: &mut Rng) -> boo
     _ = editor.request("session/load", params);
     let has_record = || !tree(&world.cowrite_home().join("intents")).is_empty();
     let has_begun = || !has_record() || tree(&world.path("notes")) != before;
-    poll("the taking back", Duration::from_micros(100), has_begun);
+    eventually_every("the taking back", Duration::from_micros(100), has_begun);
     std::thread::sleep(Duration::from_micros(random.u64(..2_000)));
     editor.kill();
     has_record()

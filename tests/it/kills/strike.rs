@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 use cowrite_tests::World;
 use cowrite_tests::acp::{Editor, Entry, Session};
 use cowrite_tests::model::{Gate, Reply, Request, Turn};
+use cowrite_tests::poll::eventually_every;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::aftermath::{Tree, is_running, poll, processes, tree};
+use super::aftermath::{Tree, is_running, processes, tree};
 use crate::commands::stubborn;
 
 pub(super) const NOTES: usize = 8;
@@ -110,7 +111,7 @@ impl Strike<'_> {
             let watched = note(self.random.usize(..NOTES));
             let has_changed =
                 || fs::read_to_string(self.world.path(&watched)).ok() == self.new[&watched];
-            poll("a write", GLANCE, has_changed);
+            eventually_every("a write", GLANCE, has_changed);
             self.kill_within(2_000);
         }
         let now = tree(&self.world.project());
@@ -140,7 +141,7 @@ impl Strike<'_> {
         let stamp = || cache.metadata().and_then(|folder| folder.modified()).ok();
         let before = stamp();
         let announced = || self.editor.received("session/update");
-        poll("the query", Duration::from_millis(1), || {
+        eventually_every("the query", Duration::from_millis(1), || {
             let is_call = |it: &&Value| it["update"]["sessionUpdate"] == "tool_call";
             announced().iter().filter(is_call).count() > calls
         });
@@ -166,7 +167,7 @@ impl Strike<'_> {
         self.editor.allow_everything();
         let reply = Reply::call("exec", json!({"command": command}));
         _ = self.session.start(&answer(self.world, self.seed, reply));
-        poll("a child", Duration::from_millis(1), || processes(self.world).len() > 1);
+        eventually_every("a child", Duration::from_millis(1), || processes(self.world).len() > 1);
         self.kill_within(30_000);
         is_running(&self.latest())
     }

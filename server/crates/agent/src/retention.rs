@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::Once;
 use std::time::{Duration, SystemTime};
 
-use cowrite_config::{Dirs, RetentionSettings};
+use cowrite_config::{Dirs, RetentionSettings, create_private_folder};
 use serde_json::Value;
 
 use crate::error::AgentError;
@@ -102,10 +102,7 @@ fn drop_journal(store: &Store, id: SessionId) -> Result<(), AgentError> {
     let draft = scratch.join("log.new");
     let replace = || -> io::Result<()> {
         let Some(header) = header_without_journal(&path)? else { return Ok(()) };
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&scratch)?;
+        create_private_folder(&scratch)?;
         copy_without_journal(&path, &header, File::create(&draft)?)?;
         fs::rename(&draft, &path)
     };

@@ -1,11 +1,12 @@
 //! The folder of session logs. It has no index, so no shared file can block or break a session.
 
 use std::fmt;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use cowrite_config::create_private_folder;
 use jiff::Timestamp;
 
 use crate::error::AgentError;
@@ -74,10 +75,7 @@ impl Store {
     }
 
     pub(crate) fn create(&self, id: SessionId, cwd: &Path) -> Result<Log, AgentError> {
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder).map_err(storage(&self.folder))?;
+        create_private_folder(&self.folder).map_err(storage(&self.folder))?;
         Log::create(self.path(id), cwd, 0)
     }
 

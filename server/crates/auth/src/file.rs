@@ -4,7 +4,7 @@
 //! be understood is never overwritten.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -124,10 +124,7 @@ impl CredentialsFile {
     }
 
     fn open_lock(&self) -> io::Result<File> {
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(self.folder())?;
+        cowrite_config::create_private_folder(self.folder())?;
         private().create(true).open(self.0.with_extension("lock"))
     }
 

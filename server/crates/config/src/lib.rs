@@ -38,7 +38,7 @@ mod web;
 
 pub use assign::SettingKey;
 pub use commands::CommandSettings;
-pub use cowrite_secrets::redact;
+pub use cowrite_secrets::{create_private_folder, redact};
 pub use dirs::Dirs;
 pub use document::{Document, documents};
 pub use edit::{Edit, create_file, replace_file};

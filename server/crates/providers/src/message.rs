@@ -55,11 +55,15 @@ impl Reply {
     }
 
     pub fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
-        self.blocks.iter().filter_map(|block| match block {
-            Block::ToolCall(call) => Some(call),
-            _ => None,
-        })
+        calls(&self.blocks)
     }
+}
+
+pub(crate) fn calls(blocks: &[Block]) -> impl Iterator<Item = &ToolCall> {
+    blocks.iter().filter_map(|block| match block {
+        Block::ToolCall(call) => Some(call),
+        _ => None,
+    })
 }
 
 /// Who produced a reply. Reasoning and `opaque` fields are replayed to this origin alone.

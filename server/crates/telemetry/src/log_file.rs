@@ -3,7 +3,7 @@
 //! Each event opens the file and appends in one write, so lines never mix and no process goes on
 //! writing to a file that another has moved aside. Nobody waits for a lock.
 
-use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
+use std::fs::{self, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -22,10 +22,7 @@ impl LogFile {
 
     /// The caller has redacted `event`, since a key that is cut short here would not be recognised.
     pub fn append(&self, event: &str) -> io::Result<()> {
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
+        cowrite_config::create_private_folder(&self.folder)?;
         if self.is_full() {
             self.rotate()?;
         }

@@ -4,13 +4,13 @@
 //! end. So one that can be locked was abandoned. The first line names the files. In a change of
 //! several, each file's texts follow just before its write. The format is stored, and so a promise.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cowrite_secrets::redact;
+use cowrite_secrets::{create_private_folder, redact};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::Writer;
@@ -63,13 +63,10 @@ impl Intent {
     /// Blocks.
     pub(crate) fn open(folder: &Path, project: PathBuf, files: Vec<Target>) -> io::Result<Self> {
         static COUNTER: AtomicU64 = AtomicU64::new(0);
-        let (mut folders, mut options) = (DirBuilder::new(), OpenOptions::new());
+        let mut options = OpenOptions::new();
         #[cfg(unix)]
-        {
-            std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        }
-        folders.recursive(true).create(folder)?;
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        create_private_folder(folder)?;
         let header = Header { format: FORMAT, project, writer: Writer::this(), files };
         loop {
             let count = COUNTER.fetch_add(1, Ordering::Relaxed);

@@ -135,10 +135,8 @@ fn line_for(resource: &Resource) -> String {
 }
 
 fn save(scratch: &Path, text: &str) -> io::Result<PathBuf> {
-    let (folder, mut builder) = (scratch.join("mcp"), fs::DirBuilder::new());
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(&folder)?;
+    let folder = scratch.join("mcp");
+    cowrite_secrets::create_private_folder(&folder)?;
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let path = folder.join(format!("{}.txt", now.as_micros()));
     fs::write(&path, text)?;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Prompt;
 use crate::builtin::Flavor;
-use crate::{Block, Part, ToolCall, ToolResult};
+use crate::{Block, Part, ToolResult};
 
 const LONGEST_CACHE_KEY: usize = 64;
 
@@ -40,13 +40,6 @@ pub(super) fn result_text(result: &ToolResult, for_user: &mut Vec<Part>) -> Stri
         for_user.extend(result.parts.iter().filter(|part| is_image(part)).cloned());
     }
     text
-}
-
-pub(super) fn calls(blocks: &[Block]) -> impl Iterator<Item = &ToolCall> {
-    blocks.iter().filter_map(|block| match block {
-        Block::ToolCall(call) => Some(call),
-        _ => None,
-    })
 }
 
 /// Claude refuses a message that ends with reasoning, as one does that the output limit cut.

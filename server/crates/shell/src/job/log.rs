@@ -81,7 +81,7 @@ impl Log {
                 start.push_str(text);
                 if start.len() > EXCERPT_BYTES {
                     let start = mem::take(start);
-                    create_private(&self.kept.folder)?;
+                    cowrite_config::create_private_folder(&self.kept.folder)?;
                     self.next_part()?;
                     self.write(&start)?;
                 }
@@ -117,13 +117,6 @@ impl Log {
         self.stage = Stage::Writing { file: File::create_new(part(folder, *parts))?, bytes: 0 };
         Ok(())
     }
-}
-
-fn create_private(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }
 
 fn part(folder: &Path, number: u64) -> PathBuf {

@@ -2,13 +2,14 @@
 //!
 //! Both ends check the folder. Whoever could put a socket there could feed text to the agent.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use cowrite_secrets::create_private_folder;
 use rustix::io::Errno;
 use rustix::process::{Pid, geteuid, test_kill_process};
 use tokio::net::{UnixListener, UnixStream};
@@ -41,7 +42,7 @@ pub struct Listener {
 impl Listener {
     /// Makes `folder` if need be, and sweeps out the sockets of servers that were killed.
     pub async fn bind(folder: &Path) -> io::Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        create_private_folder(folder)?;
         for address in addresses(folder)?.iter().filter(|it| owner_is_gone(it)) {
             _ = connect(address).await;
         }
@@ -108,7 +109,7 @@ mod tests {
     fn only_a_private_folder_is_used() {
         let temporary = tempfile::tempdir().unwrap();
         let (folder, alias) = (temporary.path().join("a"), temporary.path().join("b"));
-        DirBuilder::new().mode(0o700).create(&folder).unwrap();
+        create_private_folder(&folder).unwrap();
         symlink(&folder, &alias).unwrap();
         assert!(addresses(&folder).is_ok());
         assert!(addresses(&alias).is_err());

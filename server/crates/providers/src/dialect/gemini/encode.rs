@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::dialect::Prompt;
-use crate::dialect::shared::calls;
 use crate::history::{Turn, arguments_object};
+use crate::message::calls;
 use crate::{Block, Effort, Part, ToolCall, ToolResult};
 
 /// Google's own stand-in, for calls that the model did not sign.

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::DEFAULT_WINDOW;
 use crate::dialect::Prompt;
-use crate::dialect::shared::calls;
 use crate::history::{Turn, arguments_object};
+use crate::message::calls;
 use crate::{Block, Part};
 
 /// Ollama's own five minutes can pass while the user reads a diff, and the cache goes with the model.

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::encode::user_message;
-use crate::dialect::shared::{calls, result_text};
+use crate::dialect::shared::result_text;
+use crate::message::calls;
 use crate::{Block, ToolResult};
 
 /// Items have no ids, a result is text alone, and both a call and its result carry the signature
