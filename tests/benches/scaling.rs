@@ -17,7 +17,7 @@ const WORST_RATIO: f64 = 20.0;
 /// Gives the milliseconds of CPU that an input of this size took.
 type Measure = fn(usize) -> io::Result<f64>;
 
-const KINDS: [(&str, usize, Measure); 20] = [
+const KINDS: [(&str, usize, Measure); 26] = [
     ("ACP frame, bytes", 3_000_000, |n| {
         let world = World::new();
         let mut client = BareClient::start(&world)?;
@@ -61,6 +61,9 @@ const KINDS: [(&str, usize, Measure); 20] = [
             json!({"path": "a.txt", "old_text": "0 old", "new_text": "0 new", "replace_all": true});
         tool(n, "edit_file", edit)
     }),
+    ("edit_file, edits up to their limit", 50, |n| tool(n * 10, "edit_file", edits(n))),
+    ("edit_file, edits past their limit", 500, |n| tool(n * 10, "edit_file", edits(n))),
+    ("edit_file with the most edits, lines", 5_000, |n| tool(n, "edit_file", edits(500))),
     ("edit_file that misses, lines", 5_000, |n| {
         let edit = json!({"path": "a.txt", "old_text": lines(n / 2, "odd"), "new_text": ""});
         tool(n, "edit_file", edit)
@@ -71,12 +74,24 @@ const KINDS: [(&str, usize, Measure); 20] = [
         tool(n * 10, "apply_patch", json!({"patch": format!("--- a.txt\n+++ a.txt\n{hunks}")}))
     }),
     ("apply_patch, numbered hunks among equal lines", 500, |n| {
-        let hunks: String =
-            (0..n).map(|at| format!("@@ -{0} +{0} @@\n-old\n+new\n", at * 10 + 1)).collect();
-        let world = World::new();
-        world.write("a.txt", "old\n".repeat(n * 10));
-        let patch = json!({"patch": format!("--- a.txt\n+++ a.txt\n{hunks}")});
-        turn(&world, Reply::call("apply_patch", patch))
+        let hunks = (0..n).map(|at| format!("@@ -{0} +{0} @@\n-old\n+new\n", at * 10 + 1));
+        patch((0..n).map(|_| "old\n".repeat(10)), hunks)
+    }),
+    ("apply_patch, hunks of common lines", 500, |n| {
+        // Each hunk spells its number in two kinds of line.
+        let spelt = |at: usize, mark: &str| -> String {
+            (0..13).map(|bit| format!("{mark}{}\n", at >> bit & 1)).collect()
+        };
+        let text = (0..n).map(|at| spelt(at, "") + "old\n");
+        patch(text, (0..n).map(|at| format!("@@\n{}-old\n+new\n", spelt(at, " "))))
+    }),
+    ("apply_patch, hunks under headings", 250, |n| {
+        let text = (0..n).map(|at| format!("fn f{at}\nold\n"));
+        patch(text, (0..n).map(|at| format!("@@ fn f{at}\n-old\n+new\n")))
+    }),
+    ("apply_patch, parts for one file", 500, |n| {
+        let part = |at| format!("--- a.txt\n+++ a.txt\n@@\n-line {at} old\n+line {at} new\n");
+        tool(n, "apply_patch", json!({"patch": (0..n).map(part).collect::<String>()}))
     }),
     ("apply_patch, files", 100, |n| {
         let files: String = (0..n).map(|at| format!("*** Add File: {at}.txt\n+new\n")).collect();
@@ -145,6 +160,22 @@ fn main() -> io::Result<ExitCode> {
 
 fn lines(count: usize, word: &str) -> String {
     (0..count).map(|number| format!("line {number} {word}\n")).collect()
+}
+
+/// Of every tenth line.
+fn edits(count: usize) -> Value {
+    let edit = |at| json!({"old_text": format!("line {} old", at * 10), "new_text": "new"});
+    json!({"path": "a.txt", "edits": (0..count).map(edit).collect::<Vec<_>>()})
+}
+
+fn patch(
+    text: impl Iterator<Item = String>,
+    hunks: impl Iterator<Item = String>,
+) -> io::Result<f64> {
+    let world = World::new();
+    world.write("a.txt", text.collect::<String>());
+    let patch = format!("--- a.txt\n+++ a.txt\n{}", hunks.collect::<String>());
+    turn(&world, Reply::call("apply_patch", json!({"patch": patch})))
 }
 
 /// The mock cuts any text into 200 deltas at most, so this stream is written out.

@@ -98,3 +98,40 @@ fn an_unasked_rewrite_may_replace_an_unread_file_but_not_later_changes() {
     assert_has(&call(&world, &session, write("a", "third\n")), "Read it first");
     assert_eq!(world.read("a"), "second\nsaved by the user\n");
 }
+
+#[test]
+fn a_call_takes_500_edits_and_no_more() {
+    let lines = |word: &str| (0..=500).map(|at| format!("<{at} {word}>\n")).collect::<String>();
+    let edits = |count: usize| {
+        let one = |at| json!({"old_text": format!("<{at} old"), "new_text": format!("<{at} new")});
+        ("edit_file", json!({"path": "a", "edits": (0..count).map(one).collect::<Vec<_>>()}))
+    };
+    let world = World::new().with_files([("a", &*lines("old"))]);
+    let editor = world.editor(Profile::Plain);
+    editor.allow_everything();
+    let session = editor.new_session();
+
+    assert_has(&call(&world, &session, edits(501)), "at most 500 edits");
+    assert_eq!(world.read("a"), lines("old"));
+    assert_has(&call(&world, &session, edits(500)), "in 500 places");
+    assert_eq!(world.read("a"), lines("new").replace("500 new", "500 old"));
+}
+
+#[test]
+fn edits_that_multiply_a_text_stop_before_they_fill_the_memory() {
+    let world = World::new().with_files([("a", "a\n")]);
+    let editor = world.editor(Profile::Plain);
+    editor.allow_everything();
+    let session = editor.new_session();
+    let edits = |old: &str, copies: usize| {
+        let edit = json!({"old_text": old, "new_text": "a\n".repeat(copies), "replace_all": true});
+        ("edit_file", json!({"path": "a", "edits": [edit, edit]}))
+    };
+
+    for old in ["a\n", " a\n"] {
+        let refusal = call(&world, &session, edits(old, 3_000));
+        assert_has(&refusal, "edit 2: the file would grow by over 16 MiB");
+    }
+    assert_has(&call(&world, &session, edits("a\n", 30)), "in 31 places");
+    assert_eq!(world.read("a"), "a\n".repeat(900));
+}

@@ -183,3 +183,33 @@ fn two_processes_that_patch_one_file_at_once_keep_both_edits() {
         assert_eq!(world.read("shared"), "0!\nbetween\n1!\n");
     }
 }
+
+#[test]
+fn a_patch_may_search_through_a_file_500_times() {
+    const HEADER: &str = "--- a\n+++ a\n";
+    let text: String = (0..600).map(|at| format!("fn f{at}\nold\n")).collect();
+    let rare = |at: usize| format!("@@\n fn f{at}\n-old\n+new\n");
+    let numbered = |at: usize| format!("@@ -{0} +{0} @@\n-old\n+new\n", at * 2 + 2);
+    let under_heading = |at: usize| format!("@@ fn f{at}\n-old\n+new\n");
+    let named_again = |at: usize| format!("{}{}", if at > 0 { HEADER } else { "" }, rare(at));
+    let cases: [(&dyn Fn(usize) -> String, usize, bool); 6] = [
+        (&rare, 600, true),
+        (&numbered, 600, true),
+        (&under_heading, 249, true),
+        (&under_heading, 250, false),
+        (&named_again, 500, true),
+        (&named_again, 501, false),
+    ];
+    let world = World::new();
+    let editor = world.editor(Profile::Plain);
+    editor.allow_everything();
+    for (hunk, count, is_applied) in cases {
+        world.write("a", &text);
+        let hunks: String = (0..count).map(hunk).collect();
+
+        let result = call(&world, &editor.new_session(), patch(&[HEADER, &hunks]));
+
+        assert_has(&result, if is_applied { "Edited a." } else { "over 500 searches" });
+        assert_eq!(world.read("a"), text.replacen("old", "new", count * usize::from(is_applied)));
+    }
+}

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::applying::prepare_change;
 use crate::describing::{file_call, spec};
-use crate::locate::Tolerance;
-use crate::replace::Replacement;
+use crate::locate::{MAX_SEARCHES, Tolerance};
+use crate::replace::{MAX_GROWTH_MIB, Replacement};
 
 pub(crate) struct EditFile;
 
@@ -65,6 +65,13 @@ impl Tool for EditFile {
             (old_text, _, Some(edits)) if old_text.as_deref().is_none_or(str::is_empty) => edits,
             _ => return Err(ToolError::new("Give either old_text and new_text, or edits.")),
         };
+        // Each edit sees the text that the last one left, so no index could serve them all.
+        if edits.len() > MAX_SEARCHES {
+            return Err(ToolError::new(format!(
+                "{path} was not changed: one call takes at most {MAX_SEARCHES} edits. Make several \
+                 calls, or use replace_all."
+            )));
+        }
         let path = context.writable(&path).await?;
         let live = context.workspace().read(&path).await?;
         let (text, name) = (live.text.clone(), path.to_string());
@@ -82,11 +89,13 @@ fn edit(
     edits: &[Replacement],
 ) -> Result<(String, String), ToolError> {
     let (mut places, mut tolerance) = (0, Tolerance::Exact);
+    let longest = text.len() + (MAX_GROWTH_MIB << 20);
     for (number, edit) in (1..).zip(edits) {
-        let replaced = edit.apply(&text).map_err(|mismatch| {
-            let which = if edits.len() > 1 { format!("edit {number}: ") } else { "".into() };
-            ToolError::new(format!("{path} was not changed: {which}{mismatch}"))
-        })?;
+        let replaced =
+            edit.apply(&text, longest.saturating_sub(text.len())).map_err(|mismatch| {
+                let which = if edits.len() > 1 { format!("edit {number}: ") } else { "".into() };
+                ToolError::new(format!("{path} was not changed: {which}{mismatch}"))
+            })?;
         text = replaced.text;
         places += replaced.places;
         tolerance = tolerance.max(replaced.tolerance);

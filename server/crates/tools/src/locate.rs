@@ -2,10 +2,16 @@
 //!
 //! Lines come without their ends, and are indexed from 0. Time is linear in the file's size.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::iter::zip;
 
+/// How often one call may search through one file. So its time grows with the file's size, and
+/// not with that times the number of its edits.
+pub(crate) const MAX_SEARCHES: usize = 500;
+/// Looking at more places of a line than this counts as a search through the file.
+const FEW_PLACES: usize = 100;
 const MAX_PLACES: usize = 5;
 const MAX_NEAREST: usize = 3;
 const MAX_SHOWN_LINES: usize = 12;
@@ -58,6 +64,7 @@ fn strictest(starts_at: impl Fn(Tolerance) -> Vec<usize>) -> Option<Found> {
 pub(crate) struct Index<'a> {
     pub lines: &'a [&'a str],
     places: HashMap<&'a str, Vec<usize>>,
+    searches: Cell<usize>,
 }
 
 impl<'a> Index<'a> {
@@ -66,7 +73,16 @@ impl<'a> Index<'a> {
         for (at, line) in lines.iter().enumerate() {
             places.entry(line.trim()).or_default().push(at);
         }
-        Self { lines, places }
+        Self { lines, places, searches: Cell::new(1) }
+    }
+
+    /// How often the index was no help, and its own making.
+    pub(crate) fn searches(&self) -> usize {
+        self.searches.get()
+    }
+
+    pub(crate) fn count_search(&self) {
+        self.searches.update(|count| count + 1);
     }
 
     /// As [`find`], looking only where the rarest of the wanted lines is.
@@ -74,6 +90,9 @@ impl<'a> Index<'a> {
         let places: Option<Vec<_>> =
             wanted.iter().map(|line| self.places.get(line.trim())).collect();
         let (offset, rarest) = places?.into_iter().enumerate().min_by_key(|(_, at)| at.len())?;
+        if rarest.len() > FEW_PLACES {
+            self.count_search();
+        }
         if rarest.len().saturating_mul(wanted.len()) > self.lines.len() {
             return find(self.lines, wanted);
         }

@@ -4,6 +4,7 @@
 //! sought as whole lines, with white space around them overlooked. Only the bytes that really
 //! differ are replaced, and new lines end like the line they land on.
 
+use std::cell::LazyCell;
 use std::iter::{successors, zip};
 use std::ops::Range;
 
@@ -12,6 +13,9 @@ use serde::Deserialize;
 
 use crate::indent;
 use crate::locate::{self, Found, Tolerance};
+
+/// Of one call. Each edit that replaces all can multiply the size of the text.
+pub(crate) const MAX_GROWTH_MIB: usize = 16;
 
 #[derive(Deserialize)]
 pub(crate) struct Replacement {
@@ -28,6 +32,8 @@ pub(crate) enum Mismatch {
     Missing(String),
     #[error("old_text matches several places. Quote more around it, or set replace_all.{0}")]
     Ambiguous(String),
+    #[error("the file would grow by over {MAX_GROWTH_MIB} MiB. Replace fewer places.")]
+    TooLarge,
 }
 
 pub(crate) struct Replaced {
@@ -40,21 +46,28 @@ pub(crate) struct Replaced {
 type Splices = Vec<(Range<usize>, String)>;
 
 impl Replacement {
-    pub(crate) fn apply(&self, text: &str) -> Result<Replaced, Mismatch> {
+    /// `room` is how many bytes it may add.
+    pub(crate) fn apply(&self, text: &str, room: usize) -> Result<Replaced, Mismatch> {
         let [view, old, new] =
             [text, &self.old_text, &self.new_text].map(|t| LineEnds::Lf.convert(t));
         if old.is_empty() && !view.is_empty() {
             return Err(Mismatch::Empty);
         }
-        let (splices, tolerance) = if view.contains(&*old) {
-            (self.as_quoted(&view, &old, &new)?, Tolerance::Exact)
-        } else {
-            self.by_lines(&view, &old, &new)?
+        let (splices, tolerance) = match self.as_quoted(&view, &old, &new, room)? {
+            splices if splices.is_empty() => self.by_lines(&view, &old, &new, room)?,
+            splices => (splices, Tolerance::Exact),
         };
         Ok(Replaced { text: splice(text, &view, &splices), places: splices.len(), tolerance })
     }
 
-    fn as_quoted(&self, view: &str, old: &str, new: &str) -> Result<Splices, Mismatch> {
+    /// Empty if the text is not there as quoted.
+    fn as_quoted(
+        &self,
+        view: &str,
+        old: &str,
+        new: &str,
+        room: usize,
+    ) -> Result<Splices, Mismatch> {
         // Overlapping matches count: "aa" has two places in "aaa".
         let starts = successors(view.find(old), |&at| {
             let from = at + view[at..].chars().next()?.len_utf8();
@@ -65,10 +78,21 @@ impl Replacement {
             let starts = starts.map(|at| view[..at].matches('\n').count());
             return Err(Mismatch::Ambiguous(locate::places(&lines, starts)));
         }
-        Ok(view.match_indices(old).map(|(at, _)| (at..at + old.len(), new.to_owned())).collect())
+        let starts: Vec<_> = match self.replace_all {
+            Some(true) => view.match_indices(old).map(|(at, _)| at).collect(),
+            _ => starts.take(1).collect(),
+        };
+        check_room(starts.len(), old, new, room)?;
+        Ok(starts.into_iter().map(|at| (at..at + old.len(), new.to_owned())).collect())
     }
 
-    fn by_lines(&self, view: &str, old: &str, new: &str) -> Result<(Splices, Tolerance), Mismatch> {
+    fn by_lines(
+        &self,
+        view: &str,
+        old: &str,
+        new: &str,
+        room: usize,
+    ) -> Result<(Splices, Tolerance), Mismatch> {
         // A line end that opens both texts belongs to a line that stays.
         let (old, new) = old.strip_prefix('\n').zip(new.strip_prefix('\n')).unwrap_or((old, new));
         let [lines, quoted, new_lines] = [view, old, new].map(|t| t.lines().collect::<Vec<_>>());
@@ -79,6 +103,7 @@ impl Replacement {
         if self.replace_all != Some(true) && starts.len() > 1 {
             return Err(Mismatch::Ambiguous(locate::places(&lines, starts)));
         }
+        check_room(starts.len(), old, new, room)?;
 
         let mut offsets = vec![0];
         offsets.extend(view.match_indices('\n').map(|(at, _)| at + 1));
@@ -101,12 +126,18 @@ impl Replacement {
     }
 }
 
+fn check_room(places: usize, old: &str, new: &str, room: usize) -> Result<(), Mismatch> {
+    let growth = places.saturating_mul(new.len().saturating_sub(old.len()));
+    if growth > room { Err(Mismatch::TooLarge) } else { Ok(()) }
+}
+
 fn splice(text: &str, view: &str, splices: &Splices) -> String {
     // Where in `view` each LF stands that has a CR before it in `text`.
-    let crlfs: Vec<usize> =
-        text.match_indices("\r\n").enumerate().map(|(count, (at, _))| at - count).collect();
+    let crlfs = text.match_indices('\r').filter(|(at, _)| text[at + 1..].starts_with('\n'));
+    let crlfs: Vec<usize> = crlfs.enumerate().map(|(count, (at, _))| at - count).collect();
     let in_text = |offset: usize| offset + crlfs.partition_point(|&at| at < offset);
-    let ends: Vec<usize> = view.match_indices('\n').map(|(at, _)| at).collect();
+    let ends: LazyCell<Vec<usize>, _> =
+        LazyCell::new(|| view.match_indices('\n').map(|(at, _)| at).collect());
     // For a last line without an end, the one before it counts.
     let line_end_at = |offset: usize| {
         let end = ends.get(ends.partition_point(|&at| at < offset)).or(ends.last());
@@ -123,8 +154,10 @@ fn splice(text: &str, view: &str, splices: &Splices) -> String {
         edited += &text[copied..from];
         edited += &if text[from..to].contains(['\r', '\n']) {
             LineEnds::carry_over(&text[from..to], inserted)
-        } else {
+        } else if inserted.contains('\n') {
             inserted.replace('\n', line_end_at(range.start + prefix))
+        } else {
+            inserted.to_owned()
         };
         copied = to;
     }
@@ -141,7 +174,7 @@ mod tests {
 
     fn replace(text: &str, old: &str, new: &str) -> Result<String, Mismatch> {
         let edit = Replacement { old_text: old.into(), new_text: new.into(), replace_all: None };
-        Ok(edit.apply(text)?.text)
+        Ok(edit.apply(text, usize::MAX)?.text)
     }
 
     #[test]

@@ -26,6 +26,8 @@ struct File {
     text: Option<String>,
     /// Set if the patch chose it, or brought the text from another file.
     style: Option<FileStyle>,
+    /// Through its text so far, under any name.
+    searches: usize,
 }
 
 impl<'a> Draft<'a> {
@@ -63,7 +65,7 @@ impl<'a> Draft<'a> {
     /// Fails if any file could not take its part. Files that end as they began are left out.
     pub(super) async fn finish(self) -> Result<Change, ToolError> {
         let mut files = Vec::new();
-        for File { path, live, text, style } in self.files {
+        for File { path, live, text, style, .. } in self.files {
             if live.is_some() && text.is_some() && style.is_some() {
                 let saved = self.context.workspace().style(&path).await?;
                 if saved != style {
@@ -99,14 +101,15 @@ impl<'a> Draft<'a> {
                 "{name} already exists. Patch it, or use write_file."
             )));
         }
-        (file.text, file.style) = (Some(patched(name, "", hunks)?), style);
+        (file.text, file.style) = (Some(patched(name, "", hunks, &mut file.searches)?), style);
         Ok(format!("Created {}.", file.path))
     }
 
     async fn delete(&mut self, name: &str, hunks: &[Hunk]) -> Result<String, ToolError> {
         self.refuse_link(name)?;
         let file = self.open(name).await?;
-        let rest = patched(name, &file.text.take().ok_or_else(|| absent(name))?, hunks)?;
+        let text = file.text.take().ok_or_else(|| absent(name))?;
+        let rest = patched(name, &text, hunks, &mut file.searches)?;
         if !hunks.is_empty() && !rest.trim().is_empty() {
             return Err(ToolError::new(format!(
                 "{name} holds more than the lines that the patch removes. Read it; \
@@ -121,7 +124,7 @@ impl<'a> Draft<'a> {
         // Models also create a file by naming it on both sides of `@@ -0,0`.
         let creates = matches!(hunks, [hunk] if hunk.start == Some(0) && hunk.only_adds());
         let text = file.text.as_deref().or(creates.then_some("")).ok_or_else(|| absent(name))?;
-        let new = patched(name, text, hunks)?;
+        let new = patched(name, text, hunks, &mut file.searches)?;
         let verb = match &file.text {
             None => "Created",
             Some(old) if *old == new => "No change to",
@@ -136,9 +139,10 @@ impl<'a> Draft<'a> {
         self.refuse_link(new)?;
         let workspace = self.context.workspace();
         let source = self.open(old).await?;
-        let text = patched(old, source.text.as_deref().ok_or_else(|| absent(old))?, hunks)?;
+        let text = source.text.as_deref().ok_or_else(|| absent(old))?;
+        let text = patched(old, text, hunks, &mut source.searches)?;
         let style = source.style.or(workspace.style(&source.path).await?);
-        let old = source.path.to_string();
+        let (old, searches) = (source.path.to_string(), source.searches);
         let target = self.open(new).await?;
         if target.text.is_some() {
             return Err(ToolError::new(format!(
@@ -146,7 +150,7 @@ impl<'a> Draft<'a> {
                  To edit a file, name it after both `---` and `+++`."
             )));
         }
-        (target.text, target.style) = (Some(text), style);
+        (target.text, target.style, target.searches) = (Some(text), style, searches);
         Ok(format!("{old} to {}", target.path))
     }
 
@@ -159,7 +163,7 @@ impl<'a> Draft<'a> {
             let live = self.context.workspace().read_if_exists(&path).await?;
             let text = live.as_ref().map(|live| live.text.clone());
             self.indices.insert(path.resolved().into(), index);
-            self.files.push(File { path, live, text, style: None });
+            self.files.push(File { path, live, text, style: None, searches: 0 });
         }
         Ok(&mut self.files[index])
     }
@@ -173,8 +177,14 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn patched(name: &str, text: &str, hunks: &[Hunk]) -> Result<String, ToolError> {
-    place::apply(text, hunks).map_err(|misfit| ToolError::new(format!("In {name}, {misfit}")))
+fn patched(
+    name: &str,
+    text: &str,
+    hunks: &[Hunk],
+    searches: &mut usize,
+) -> Result<String, ToolError> {
+    place::apply(text, hunks, searches)
+        .map_err(|misfit| ToolError::new(format!("In {name}, {misfit}")))
 }
 
 fn absent(name: &str) -> ToolError {

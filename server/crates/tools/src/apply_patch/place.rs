@@ -7,7 +7,7 @@ use cowrite_workspace::LineEnds;
 
 use super::parse::{Hunk, Kind};
 use crate::indent;
-use crate::locate::{self, Found, Index, Tolerance};
+use crate::locate::{self, Found, Index, MAX_SEARCHES, Tolerance};
 
 /// How far off a line number may be and still choose between equal matches.
 const MAX_DRIFT: usize = 25;
@@ -22,6 +22,11 @@ pub(super) enum Misfit {
     Unanchored(usize),
     #[error("hunk {0} changes the same lines as an earlier one. Make one hunk of them.")]
     Overlap(usize),
+    #[error(
+        "the patch needs over {MAX_SEARCHES} searches through the file. Name the file once, give \
+         hunks exact line numbers or a line that is rare, or send several patches."
+    )]
+    TooManySearches,
 }
 
 /// What becomes of one line of the file, or of the place after its last.
@@ -32,15 +37,21 @@ struct Fate {
     is_removed: bool,
 }
 
-pub(super) fn apply(text: &str, hunks: &[Hunk]) -> Result<String, Misfit> {
+/// `searches` counts those through this file, over all parts of the patch.
+pub(super) fn apply(text: &str, hunks: &[Hunk], searches: &mut usize) -> Result<String, Misfit> {
     let view = LineEnds::Lf.convert(text);
     let lines: Vec<&str> = view.lines().collect();
     let index = Index::new(&lines);
+    let count_searches = || {
+        let count = *searches + index.searches();
+        if count > MAX_SEARCHES { Err(Misfit::TooManySearches) } else { Ok(count) }
+    };
     let mut fates = vec![Fate::default(); lines.len() + 1];
     let mut has_final_newline = view.is_empty() || view.ends_with('\n');
     let mut previous = Previous::default();
     for (number, hunk) in (1..).zip(hunks) {
         let (body, start, tolerance) = place(&index, hunk, number, &previous)?;
+        count_searches()?;
         let (old, new) = (side(body, Kind::Added), side(body, Kind::Removed));
         let new: Vec<String> = match tolerance {
             // An empty file has no line ends to follow, so the patch's own count.
@@ -56,6 +67,7 @@ pub(super) fn apply(text: &str, hunks: &[Hunk]) -> Result<String, Misfit> {
         let drift = hunk.start.map_or(previous.drift, |said| start as isize - said as isize);
         previous = Previous { end, drift };
     }
+    *searches = count_searches()?;
     Ok(assemble(text, &lines, &fates, has_final_newline))
 }
 
@@ -113,14 +125,14 @@ fn place<'a>(
     else {
         return Err(Misfit::Missing(number, locate::nearest(lines, &old)));
     };
-    match choose(lines, hunk, &starts, old.len() - padding, previous) {
+    match choose(index, hunk, &starts, old.len() - padding, previous) {
         Some(start) => Ok((&hunk.lines[..hunk.lines.len() - padding], start, tolerance)),
         None => Err(Misfit::Ambiguous(number, locate::places(lines, starts))),
     }
 }
 
 fn choose(
-    lines: &[&str],
+    index: &Index<'_>,
     hunk: &Hunk,
     starts: &[usize],
     length: usize,
@@ -129,17 +141,20 @@ fn choose(
     let only = |starts: &[usize]| starts.first().copied().filter(|_| starts.len() == 1);
     let from = |line: usize| &starts[starts.partition_point(|&start| start < line)..];
     let at_end = || {
-        let ends_file = |start: &usize| start + length == lines.len();
+        let ends_file = |start: &usize| start + length == index.lines.len();
         starts.last().copied().filter(|start| hunk.claims_the_end() && ends_file(start))
     };
     let by_number = || {
         let said = hunk.start?.saturating_add_signed(previous.drift);
-        let mut near: Vec<_> = starts.iter().map(|&start| (start.abs_diff(said), start)).collect();
+        // The nearest two are among the two on either side.
+        let around =
+            starts[starts.partition_point(|&start| start < said).saturating_sub(2)..].iter();
+        let mut near: Vec<_> = around.take(4).map(|&start| (start.abs_diff(said), start)).collect();
         near.sort_unstable();
         let [(best, start), (second, _), ..] = near[..] else { return None };
         (best <= MAX_DRIFT && best * 2 < second).then_some(start)
     };
-    let by_heading = || from(heading_line(lines, &hunk.headings)?).first().copied();
+    let by_heading = || from(heading_line(index, &hunk.headings)?).first().copied();
     only(starts)
         .or_else(at_end)
         .or_else(by_number)
@@ -148,17 +163,20 @@ fn choose(
 }
 
 /// The line of the innermost heading. The outermost must be the only one of its kind.
-fn heading_line(lines: &[&str], headings: &[String]) -> Option<usize> {
-    let below = |from: usize, heading: &str| -> Vec<usize> {
+fn heading_line(index: &Index<'_>, headings: &[String]) -> Option<usize> {
+    let below = |from: usize, heading: &str| {
         let is_whole = |line: &str| {
             let rest = line.split_once(heading).map(|(_, rest)| rest);
             rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
         };
-        (from..lines.len()).filter(|&at| is_whole(lines[at])).collect()
+        // Each search reads the heading first, however short the line is.
+        let holds = |line: &&str| line.len() >= heading.len() && is_whole(line);
+        index.lines[from..].iter().position(holds).map(|offset| from + offset)
     };
     let (outermost, inner) = headings.split_first()?;
-    let [line] = below(0, outermost)[..] else { return None };
-    inner.iter().try_fold(line, |line, heading| below(line + 1, heading).first().copied())
+    index.count_search();
+    let line = below(0, outermost).filter(|line| below(line + 1, outermost).is_none())?;
+    inner.iter().try_fold(line, |line, heading| below(line + 1, heading))
 }
 
 /// `None` if an earlier hunk has changed the same place.
@@ -214,7 +232,7 @@ mod tests {
     use super::*;
 
     fn patched(text: &str, hunks: &str) -> Result<String, Misfit> {
-        apply(text, &parse(&format!("--- x\n+++ x\n{hunks}")).unwrap()[0].hunks)
+        apply(text, &parse(&format!("--- x\n+++ x\n{hunks}")).unwrap()[0].hunks, &mut 0)
     }
 
     #[test]
@@ -301,7 +319,9 @@ mod tests {
             for number in 0..LINES.len().pow(4) {
                 let line = |place| LINES[number / LINES.len().pow(place) % LINES.len()];
                 let patch = format!("--- x\n+++ x\n{}", [0, 1, 2, 3].map(line).join("\n"));
-                if let Ok(Ok(result)) = parse(&patch).map(|files| apply(text, &files[0].hunks)) {
+                if let Ok(Ok(result)) =
+                    parse(&patch).map(|files| apply(text, &files[0].hunks, &mut 0))
+                {
                     assert_eq!(result.contains('é'), patch.contains("+é"));
                 }
             }
