@@ -1,6 +1,7 @@
-//! What a SIGKILL may and may not cost: a seeded run of kills, and patches cut at a chosen file.
+//! What a SIGKILL may and may not cost: a seeded run of kills, and changes cut at a chosen file.
 
 mod aftermath;
 mod patches;
 mod random;
 mod strike;
+mod undo;

@@ -108,7 +108,7 @@ impl Agent {
         let (earlier, log) = blocking(move || Ok((log.read()?, log))).await?;
         // An editor lends its files only to a session that is open.
         let files = Workspace::new(project.clone(), None, host.link(), Some(self.dirs.intents()));
-        settings.warnings.extend(files.recover().await);
+        settings.warnings.extend(files.recover(|session| self.store.inbox(session)).await);
         let (agent, scratch) = (self.clone(), self.store.scratch(id));
         Ok(Session::start(Start {
             agent,

@@ -40,6 +40,7 @@ mod preamble;
 mod prompt;
 mod question;
 mod recorder;
+mod recovery;
 mod retention;
 mod rights;
 mod run;

@@ -98,6 +98,7 @@ fn each_log(
 fn drop_journal(store: &Store, id: SessionId) -> Result<(), AgentError> {
     let (path, scratch) = (store.path(id), store.scratch(id));
     let _writer = store.claim(id)?;
+    _ = store.inbox(&id.to_string()).map(fs::remove_dir_all);
     // There, a draft that a kill leaves behind is deleted with the session.
     let draft = scratch.join("log.new");
     let replace = || -> io::Result<()> {

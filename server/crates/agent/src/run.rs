@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cowrite_shell::sandbox::Confinement;
-use cowrite_workspace::{Applied, Change, FileChange, WorkspacePath};
+use cowrite_workspace::{Applied, Change, FileChange, Step, WorkspacePath};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -31,11 +31,12 @@ impl Run {
     /// Writes an approved change, and enters it in the journal.
     pub async fn apply(&self, change: &Change) -> Result<Applied, ToolError> {
         let Shared { workspace, recorder, .. } = &*self.gate.session;
-        let applied = workspace.apply(change).await?;
-        let edits = applied.edits(change);
-        if !edits.is_empty() {
-            self.gate.session.journal(edits);
-        }
+        let root = self.gate.session.root();
+        let (turn, id) =
+            (root.recorder.trail().turn_number, Some(uuid::Uuid::new_v4().as_fields().0));
+        let due = root.due(Step::Changed { turn, edits: Vec::new(), id });
+        let enter = |applied: &Applied| self.gate.session.journal(applied.edits(change), id);
+        let applied = workspace.apply(change, due, enter).await?;
         // The model knows the result of its edit as far as it knew the text before.
         for FileChange { path, base, proposed, .. } in &change.files {
             let knew =
@@ -46,7 +47,7 @@ impl Run {
                 None => recorder.forget_seen(path.resolved()),
             }
         }
-        // Last, since a cancel may drop this wait, and the journal must have the edit by then.
+        // Last, since a cancel may drop this wait, and the log must have all else by then.
         workspace.hint_reload(&applied).await;
         Ok(applied)
     }

@@ -74,6 +74,12 @@ impl Store {
         self.folder.join(id.to_string())
     }
 
+    /// Where changes wait that a kill kept from a session's journal. None if the session is gone.
+    pub(crate) fn inbox(&self, session: &str) -> Option<PathBuf> {
+        let id = session.parse().ok().filter(|id| self.path(*id).exists())?;
+        Some(self.scratch(id).join("intents"))
+    }
+
     pub(crate) fn create(&self, id: SessionId, cwd: &Path) -> Result<Log, AgentError> {
         create_private_folder(&self.folder).map_err(storage(&self.folder))?;
         Log::create(self.path(id), cwd, 0)

@@ -5,7 +5,7 @@
 //! earlier ones are taken back. An [`Intent`] lets the next process do that after a kill.
 //! Deletions come last, so that until then a rename leaves both files.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::intent::{Intent, Target};
 use crate::live::on_disk;
@@ -13,8 +13,8 @@ use crate::lock::lock;
 use crate::merge::{excerpt, merge};
 use crate::write::Written;
 use crate::{
-    ApplyError, Change, Edit, FileChange, FileError, LiveText, Workspace, WorkspacePath, blocking,
-    disk, locked,
+    ApplyError, Change, Due, Edit, FileChange, FileError, LiveText, Workspace, WorkspacePath,
+    blocking, disk, locked,
 };
 
 /// How often a write may lose the race against typing.
@@ -44,14 +44,21 @@ struct Step {
 }
 
 impl Workspace {
-    pub async fn apply(&self, change: &Change) -> Result<Applied, ApplyError> {
-        self.apply_recorded_in(self.intents.as_deref(), change).await
+    /// `enter` makes the `due` step in the journal. Until then, a record lets the next process do so.
+    pub async fn apply(
+        &self,
+        change: &Change,
+        due: Due,
+        enter: impl FnOnce(&Applied),
+    ) -> Result<Applied, ApplyError> {
+        self.apply_recorded(change, Some(due), enter).await
     }
 
-    pub(crate) async fn apply_recorded_in(
+    pub(crate) async fn apply_recorded(
         &self,
-        intents: Option<&Path>,
         change: &Change,
+        due: Option<Due>,
+        enter: impl FnOnce(&Applied),
     ) -> Result<Applied, ApplyError> {
         let resolved = change.files.iter().map(|file| file.path.resolved()).collect();
         let _locks = lock(resolved).await;
@@ -63,10 +70,8 @@ impl Workspace {
 
         let paths = change.files.iter().map(|file| &file.path);
         let new_folders: Vec<_> = paths.map(|path| (path, disk::missing_folders(path))).collect();
-        let intent = self.declare(intents, &new_folders).await;
-        // One file is written whole or not at all, so its texts need no record.
-        let record = intent.as_ref().filter(|_| change.files.len() > 1);
-        let outcome = self.commit_all(change, &new_folders, record).await;
+        let intent = self.declare(due, &new_folders).await;
+        let outcome = self.commit_all(change, &new_folders, intent.as_ref()).await.inspect(enter);
         intent.iter().for_each(Intent::close);
         outcome
     }
@@ -74,16 +79,17 @@ impl Workspace {
     /// A change that cannot be recorded is still worth making.
     async fn declare(
         &self,
-        intents: Option<&Path>,
+        due: Option<Due>,
         new_folders: &[(&WorkspacePath, usize)],
     ) -> Option<Intent> {
-        let (folder, project) = (intents?.to_owned(), self.project().real_root().to_owned());
+        let (folder, project) = (self.intents.clone()?, self.project().real_root().to_owned());
+        let due = due?;
         let target = |&(path, new_folders): &(&WorkspacePath, usize)| Target {
             path: path.resolved().into(),
             new_folders,
         };
         let files: Vec<_> = new_folders.iter().map(target).collect();
-        let opened = blocking(move || Intent::open(&folder, project, files)).await;
+        let opened = blocking(move || Intent::open(&folder, project, files, due)).await;
         opened.inspect_err(|error| tracing::warn!(%error, "cannot record a change")).ok()
     }
 

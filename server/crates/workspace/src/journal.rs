@@ -38,11 +38,24 @@ pub enum Step {
     Changed {
         turn: u64,
         edits: Vec<Edit>,
+        /// Tells whether a [`Due`] change is here already. Older steps lack it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<u32>,
     },
     /// A move that a redo can take back.
     Moved(StateId),
     Redone,
     Checkpoint(String),
+}
+
+/// What a session's journal must learn once a change is written, even if its process is killed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Due {
+    pub session: String,
+    /// The journal's head before the change.
+    pub from: StateId,
+    /// A [`Step::Changed`] gets its edits when they are known.
+    pub step: Step,
 }
 
 /// An edit on the way to another state.
@@ -73,6 +86,7 @@ impl Hop {
 struct State {
     parent: StateId,
     turn: u64,
+    id: Option<u32>,
     paths: Vec<PathBuf>,
 }
 
@@ -88,9 +102,9 @@ pub struct Journal {
 impl Journal {
     pub fn apply(&mut self, step: &Step) {
         match *step {
-            Step::Changed { turn, ref edits } => {
+            Step::Changed { turn, ref edits, id } => {
                 let paths = edits.iter().map(|edit| edit.path.clone()).collect();
-                self.states.push(State { parent: self.head, turn, paths });
+                self.states.push(State { parent: self.head, turn, id, paths });
                 self.head = StateId(self.states.len());
                 self.left.clear();
             }
@@ -103,6 +117,14 @@ impl Journal {
                 self.checkpoints.retain(|(other, _)| other != name);
                 self.checkpoints.push((name.clone(), self.head));
             }
+        }
+    }
+
+    pub fn lacks(&self, due: &Due) -> bool {
+        match due.step {
+            // Other changes may have been entered meanwhile, by sub-agents that work side by side.
+            Step::Changed { id, .. } => self.states.iter().skip(due.from.0).all(|it| it.id != id),
+            _ => self.head == due.from,
         }
     }
 
@@ -173,7 +195,7 @@ mod tests {
             style: None,
             is_redacted: false,
         };
-        Step::Changed { turn, edits: vec![edit] }
+        Step::Changed { turn, edits: vec![edit], id: None }
     }
 
     fn route(journal: &Journal, target: StateId) -> String {

@@ -104,7 +104,7 @@ impl Project {
     }
 
     /// How a resolved path is shown to users and models.
-    pub(crate) fn label(&self, resolved: &Path) -> String {
+    pub fn label(&self, resolved: &Path) -> String {
         match (resolved.strip_prefix(&self.cwd.resolved), self.locate(resolved)) {
             (Ok(relative), _) if relative.as_os_str().is_empty() => ".".into(),
             (Ok(relative), _) => relative.display().to_string(),

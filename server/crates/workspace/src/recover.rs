@@ -1,38 +1,65 @@
 //! Clearing up after a change whose writer was killed, or gave it up at a cancel.
 //!
-//! A change whose last file was written stands. Any other is taken back as an undo would: in all
-//! files or none, and merged with whatever has happened to them since.
+//! A change whose last file was written stands, and its record waits for its session to enter it in
+//! the journal. Any other is taken back as an undo would: in all files or none, and merged with
+//! whatever has happened to them since.
 
 use std::path::PathBuf;
 
 use crate::apply::rebase;
-use crate::intent::{Intent, Interrupted};
+use crate::intent::Interrupted;
 use crate::live::on_disk;
 use crate::lock::lock;
-use crate::{ApplyError, Edit, FileChange, Leg, Workspace, blocking, disk};
+use crate::{ApplyError, Due, Edit, FileChange, Leg, Step, Workspace, blocking, disk};
 
 impl Workspace {
     /// Deals with this project's interrupted changes, and gives what the user should know of them.
-    pub async fn recover(&self) -> Vec<String> {
+    ///
+    /// `inbox` gives the folder for a session's changes that stand, if there still is that session.
+    pub async fn recover(&self, inbox: impl Fn(&str) -> Option<PathBuf>) -> Vec<String> {
         let Some(folder) = self.intents.clone() else { return Vec::new() };
         let project = self.project().real_root().to_owned();
         let mut reports = Vec::new();
-        for (intent, change) in blocking(move || Intent::abandoned(&folder, &project)).await {
-            reports.extend(self.settle(&change).await);
+        for (lease, change) in blocking(move || Interrupted::claim(&folder, &project)).await {
+            let has_last = match change.edits.last() {
+                Some(last) => self.has(last).await,
+                None => Some(false),
+            };
+            let stands = has_last == Some(true) && change.edits.len() == change.files.len();
+            if !stands && change.files.len() > 1 {
+                reports.extend(self.revert(&change, has_last).await);
+            }
             self.tidy(&change).await;
-            intent.close();
+            let inbox = change.due.filter(|_| stands).and_then(|due| inbox(&due.session));
+            if let Some(Err(error)) = inbox.map(|inbox| lease.leave_in(&inbox)) {
+                tracing::warn!(%error, "cannot keep an interrupted change for its session's journal");
+            }
+            lease.close();
         }
         reports
     }
 
-    async fn settle(&self, change: &Interrupted) -> Option<String> {
-        let mut written = &change.edits[..];
-        let (last, earlier) = written.split_last()?;
-        match self.has(last).await {
-            Some(true) if written.len() == change.files.len() => return None,
-            Some(false) if earlier.is_empty() => return None,
-            Some(false) => written = earlier,
-            _ => {}
+    /// Has `enter` make the steps that [`Self::recover`] has left in a session's inbox.
+    pub async fn collect_due(&self, inbox: PathBuf, mut enter: impl FnMut(Due)) {
+        let project = self.project().real_root().to_owned();
+        for (lease, change) in blocking(move || Interrupted::claim(&inbox, &project)).await {
+            if let Some(mut due) = change.due {
+                if let Step::Changed { edits, .. } = &mut due.step {
+                    *edits = change.edits;
+                    edits.retain(|edit| edit.is_redacted || edit.before != edit.after);
+                }
+                enter(due);
+            }
+            lease.close();
+        }
+    }
+
+    /// `has_last` says whether the last edit that was announced has been written, if that is known.
+    async fn revert(&self, change: &Interrupted, has_last: Option<bool>) -> Option<String> {
+        let (_, earlier) = change.edits.split_last()?;
+        let written = if has_last == Some(false) { earlier } else { &change.edits[..] };
+        if written.is_empty() {
+            return None;
         }
         let names = |paths: &mut dyn Iterator<Item = &PathBuf>| {
             let labels: Vec<_> = paths.map(|path| self.project().label(path)).collect();
@@ -82,7 +109,7 @@ impl Workspace {
     /// It needs no record of its own: if it is cut short too, the first is still there.
     async fn take_back(&self, route: Vec<Leg>) -> Result<(), ApplyError> {
         let change = self.change_along(route).await?;
-        let applied = self.apply_recorded_in(None, &change).await?;
+        let applied = self.apply_recorded(&change, None, |_| {}).await?;
         self.hint_reload(&applied).await;
         Ok(())
     }

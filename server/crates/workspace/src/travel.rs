@@ -9,14 +9,20 @@ use similar::TextDiff;
 
 use crate::apply::rebase;
 use crate::{
-    Applied, ApplyError, Change, Edit, FileChange, FileError, FileProblem, Leg, Workspace,
+    Applied, ApplyError, Change, Due, Edit, FileChange, FileError, FileProblem, Leg, Workspace,
     WorkspacePath, blocking,
 };
 
 impl Workspace {
     /// Changes every file on the route, or none, and says what it changed.
-    pub async fn travel(&self, route: Vec<Leg>) -> Result<Change, ApplyError> {
-        let applied = self.apply(&self.change_along(route).await?).await?;
+    /// `due` and `enter` are as for [`Self::apply`].
+    pub async fn travel(
+        &self,
+        route: Vec<Leg>,
+        due: Due,
+        enter: impl FnOnce(),
+    ) -> Result<Change, ApplyError> {
+        let applied = self.apply(&self.change_along(route).await?, due, |_| enter()).await?;
         self.hint_reload(&applied).await;
         Ok(applied.change)
     }

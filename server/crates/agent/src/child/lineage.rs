@@ -65,11 +65,14 @@ impl Shared {
 
     /// Enters edits in the journal of each session whose files they changed, so that the user can
     /// undo a child's.
-    pub(crate) fn journal(&self, edits: Vec<Edit>) {
+    pub(crate) fn journal(&self, edits: Vec<Edit>, id: Option<u32>) {
+        if edits.is_empty() {
+            return;
+        }
         if let Some(Lineage { parent, is_draft: false, .. }) = &self.lineage {
-            parent.journal(edits.clone());
+            parent.journal(edits.clone(), id);
         }
         let turn = self.recorder.trail().turn_number;
-        self.recorder.record(&Entry::Journal(Step::Changed { turn, edits }));
+        self.recorder.record(&Entry::Journal(Step::Changed { turn, edits, id }));
     }
 }

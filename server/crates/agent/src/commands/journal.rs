@@ -198,7 +198,9 @@ async fn travel(
     let shared = conversation.shared.clone();
     shared.recorder.sync().await?;
     let route = route(&shared, target).await?;
-    let change = shared.workspace.travel(route).await.map_err(|error| {
+    let due = shared.due(step.clone());
+    let enter = || conversation.record(Entry::Journal(step));
+    let change = shared.workspace.travel(route, due, enter).await.map_err(|error| {
         AgentError::Invalid(match error {
             ApplyError::Conflict { path, current_lines } => format!(
                 "Nothing was changed, because the same lines of `{path}` have been edited since. \
@@ -208,7 +210,6 @@ async fn travel(
             other => other.to_string(),
         })
     })?;
-    conversation.record(Entry::Journal(step));
     Ok(change.files.iter().map(|file| file.path.to_string()).collect())
 }
 

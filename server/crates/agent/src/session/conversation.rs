@@ -20,7 +20,7 @@ use crate::prompt::{self, PromptBlock};
 use crate::recorder::Recorder;
 use crate::screen::Moment;
 use crate::turn::{self, Stop};
-use crate::{changed, child, commands, mention, secrets, trust};
+use crate::{changed, child, commands, mention, recovery, secrets, trust};
 
 pub(crate) struct Conversation {
     pub(crate) shared: Arc<Shared>,
@@ -166,8 +166,7 @@ impl Conversation {
         self.show(Event::Prompt { message, blocks: blocks.clone() });
         std::mem::take(&mut self.warnings).into_iter().for_each(|warning| self.notice(warning));
         if self.shared.lineage.is_none() {
-            let reports = cancel.run_until_cancelled(self.shared.workspace.recover()).await;
-            reports.into_iter().flatten().for_each(|report| self.notice(report));
+            cancel.run_until_cancelled(recovery::run(&Desk::new(&self.shared, cancel))).await;
         }
         if let Some(proposal) = self.proposal.clone() {
             match cancel.run_until_cancelled(trust::settle(self, &proposal)).await {
