@@ -234,3 +234,38 @@ fn deep_nesting_overflows_no_stack() {
     session.permission().reject();
     turn.finish();
 }
+
+#[test]
+fn a_change_too_large_for_the_log_keeps_its_place_there_and_the_user_is_told() {
+    // In JSON each of these takes six bytes, and a change has the text twice.
+    let bulk = "\u{1}".repeat((128 << 20) / 12 + 1);
+    let world = World::new().with_files([("big", &*format!("old\n{bulk}")), ("small", "old\n")]);
+    world.configure("mode = 'accept-edits'");
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    let edit =
+        |path, old, new| crate::files::call(&world, &session, crate::files::edit(path, old, new));
+    edit("big", "old", "new");
+    edit("small", "old", "new");
+    session.prompt("/checkpoint");
+    edit("small", "new", "newer");
+    let told = session.story().join("\n");
+    assert_contains!(told, "What this step shows is over 128 MiB");
+    assert_contains!(told, "`/undo` covers it only while this session stays open");
+    session.call("session/close", json!({}));
+
+    let editor = world.editor(Profile::Plain);
+    let loaded = editor.load_session(&session.id);
+
+    assert_eq!(loaded.transcript(), session.transcript());
+    for (command, text) in
+        [("/restore", "new\n"), ("/undo", "old\n"), ("/undo", "old\n"), ("/diff", "old\n")]
+    {
+        loaded.prompt(command);
+        assert_eq!(world.read("small"), text, "{command}");
+    }
+    let told = loaded.story().join("\n");
+    assert_contains!(told, "Nothing was written: a change to big was too large");
+    assert_contains!(told, "A change to big was too large to store.");
+    assert!(world.read("big").starts_with("new\n"));
+}

@@ -45,6 +45,11 @@ pub enum AgentError {
     NewerLog { path: PathBuf, format: u32 },
     #[error("{} does not start like a session log. Restore it, or start a new session.", path.display())]
     DamagedLog { path: PathBuf },
+    #[error(
+        "One step is over {} MiB, which a session cannot store. Ask for less at a time.",
+        crate::log_line::MAX_BYTES >> 20
+    )]
+    Oversize,
     #[error("{0} answered with nothing. Send the prompt again, or choose another model.")]
     EmptyReply(String),
     #[error("Cowrite hit a bug, and its log has the details. The session is saved: try again.")]

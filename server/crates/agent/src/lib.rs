@@ -34,6 +34,7 @@ mod narrator;
 mod observed;
 mod opening;
 mod outside;
+mod oversize;
 mod plan;
 mod policy;
 mod preamble;

@@ -220,10 +220,7 @@ impl Log {
         let line =
             serde_json::to_vec(line).map_err(io::Error::from).map_err(storage(&self.path))?;
         if line.len() as u64 >= log_line::MAX_BYTES {
-            return Err(AgentError::Invalid(format!(
-                "One step is over {} MiB, which a session cannot store. Ask for less at a time.",
-                log_line::MAX_BYTES >> 20
-            )));
+            return Err(AgentError::Oversize);
         }
         self.unwritten.extend(line);
         self.unwritten.push(b'\n');

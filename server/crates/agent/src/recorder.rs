@@ -12,6 +12,7 @@ use crate::error::AgentError;
 use crate::event::Event;
 use crate::host::Host;
 use crate::log::{Contents, Entry, Log};
+use crate::oversize;
 use crate::secrets::without_keys;
 use crate::trail::{Sighting, Trail, fingerprint};
 
@@ -65,22 +66,39 @@ impl Recorder {
 
     /// Gives the entry as it was stored.
     pub(crate) fn record<'e>(&self, entry: &'e Entry) -> Cow<'e, Entry> {
-        let stored = self.store(entry);
+        let (stored, warning) = self.write(entry);
         if let Entry::Event(event) = &*stored {
             self.host.show(event);
+        }
+        if let Some(text) = warning {
+            self.record(&Entry::Event(Event::Notice { message: self.next_id(), text }));
         }
         stored
     }
 
+    /// For an entry that the host must not be shown now.
+    pub(crate) fn store(&self, entry: &Entry) {
+        self.write(entry);
+    }
+
     /// A failed write is kept and tried again. `check` reports it before the turn's next step.
-    pub(crate) fn store<'e>(&self, entry: &'e Entry) -> Cow<'e, Entry> {
-        let stored = without_keys(entry);
+    /// Also gives a warning for the user, if the entry was too long to store whole.
+    fn write<'e>(&self, entry: &'e Entry) -> (Cow<'e, Entry>, Option<String>) {
+        let (mut stored, mut warning) = (without_keys(entry), None);
         let mut log = self.log();
         let change = match entry {
             Entry::Journal(Step::Changed { edits, .. }) => Some((edits, log.end())),
             _ => None,
         };
-        let written = log.append(&stored);
+        let mut written = log.append(&stored);
+        if matches!(written, Err(AgentError::Oversize)) {
+            let (shorter, text) = oversize::shorten(&stored);
+            warning = Some(text);
+            if let Some(shorter) = shorter {
+                written = log.append(&shorter);
+                stored = Cow::Owned(shorter);
+            }
+        }
         drop(log);
         if let Err(error) = &written {
             tracing::warn!(%error, "cannot write the session log");
@@ -93,7 +111,7 @@ impl Recorder {
             });
         }
         self.trail().apply(entry);
-        stored
+        (stored, warning)
     }
 
     /// The edits on the way to another state of the journal. It blocks, to read them.

@@ -238,6 +238,7 @@ fn as_edit(file: &FileChange, deleted_text: Option<&str>, formatted: Option<&str
         formatted: formatted.map(str::to_owned),
         style: file.style,
         is_redacted: false,
+        is_omitted: false,
     }
 }
 

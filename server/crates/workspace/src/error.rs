@@ -92,6 +92,11 @@ pub enum ApplyError {
          Change that file by hand."
     )]
     Redacted { path: String },
+    #[error(
+        "Nothing was written: a change to {path} was too large for the session to store. \
+         Change that file by hand."
+    )]
+    Omitted { path: String },
     #[error("The editor did not write {path}: {error}. Read the file before trying again.")]
     Editor { path: String, error: EditorError },
     #[error("Nothing was written: {path} keeps changing. Try again when the typing pauses.")]

@@ -30,6 +30,9 @@ pub struct Edit {
     /// The texts held a provider's key and were stored without it, so they must not be written.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_redacted: bool,
+    /// The change was too large to store, so its texts are missing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_omitted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -194,6 +197,7 @@ mod tests {
             formatted: None,
             style: None,
             is_redacted: false,
+            is_omitted: false,
         };
         Step::Changed { turn, edits: vec![edit], id: None }
     }

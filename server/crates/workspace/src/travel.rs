@@ -31,6 +31,9 @@ impl Workspace {
         if let Some(leg) = route.iter().find(|leg| leg.edit.is_redacted) {
             return Err(ApplyError::Redacted { path: self.project().label(&leg.edit.path) });
         }
+        if let Some(leg) = route.iter().find(|leg| leg.edit.is_omitted) {
+            return Err(ApplyError::Omitted { path: self.project().label(&leg.edit.path) });
+        }
         let mut files = Vec::new();
         for (path, legs) in by_file(route) {
             files.push(self.follow(&path, legs).await?);
@@ -41,9 +44,13 @@ impl Workspace {
 
     /// A unified diff of what following the route would take back.
     pub async fn diff_since(&self, route: Vec<Leg>) -> String {
-        let mut texts = Vec::new();
+        let (mut texts, mut omitted) = (Vec::new(), String::new());
         for (path, legs) in by_file(route) {
             let label = self.project().label(&path);
+            if legs.iter().any(|leg| leg.edit.is_omitted) {
+                omitted += &format!("A change to {label} was too large to store.\n");
+                continue;
+            }
             match self.follow(&path, legs.clone()).await {
                 Ok(file) => texts.push((label, file.proposed, file.base)),
                 // The edits are tangled with later typing, so show them as they were made.
@@ -53,8 +60,10 @@ impl Workspace {
                 })),
             }
         }
-        blocking(move || texts.iter().map(|(label, old, new)| unified(label, old, new)).collect())
-            .await
+        blocking(move || {
+            texts.iter().fold(omitted, |all, (label, old, new)| all + &unified(label, old, new))
+        })
+        .await
     }
 
     /// A stored path, unless a link has since made it lead elsewhere.
@@ -106,7 +115,11 @@ fn by_file(route: Vec<Leg>) -> BTreeMap<PathBuf, Vec<Leg>> {
     for leg in route {
         let legs = files.entry(leg.edit.path.clone()).or_default();
         match legs.last_mut() {
-            Some(last) if last.backwards == leg.backwards && ends(last).1 == ends(&leg).0 => {
+            Some(last)
+                if !leg.edit.is_omitted
+                    && last.backwards == leg.backwards
+                    && ends(last).1 == ends(&leg).0 =>
+            {
                 let Edit { before, after, style, .. } = leg.edit;
                 last.edit.style = style.or(last.edit.style.take());
                 if leg.backwards { last.edit.before = before } else { last.edit.after = after }
@@ -144,7 +157,15 @@ impl Applied {
                 after.as_ref().is_some_and(|after| after != saved && words(after).eq(words(saved)))
             });
             let (path, before) = (file.path.resolved().into(), file.base.clone());
-            Edit { path, before, after, formatted, style: file.style, is_redacted: false }
+            Edit {
+                path,
+                before,
+                after,
+                formatted,
+                style: file.style,
+                is_redacted: false,
+                is_omitted: false,
+            }
         };
         self.change.files.iter().map(edit).filter(|edit| edit.before != edit.after).collect()
     }
