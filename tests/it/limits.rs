@@ -3,7 +3,7 @@
 //! `bad_input.rs` has ACP's longest line, and `web.rs` an endless page.
 
 use std::fs::OpenOptions;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::net::TcpListener;
 use std::process::Stdio;
 use std::thread;
@@ -13,6 +13,8 @@ use cowrite_tests::lsp::LspClient;
 use cowrite_tests::model::Reply;
 use cowrite_tests::{World, assert_contains, memory};
 use serde_json::{Value, json};
+
+use crate::sessions_cli::{age, log, store};
 
 /// 300 MB.
 const CAP_MIB: f64 = 286.0;
@@ -183,6 +185,14 @@ fn run_refuses_an_endless_stdin_without_reading_on() {
     assert_contains!(String::from_utf8_lossy(&output.stderr), "Give a part of it");
 }
 
+/// Gives the log's new length.
+fn add_endless_line(world: &World, id: &str) -> u64 {
+    let mut file = OpenOptions::new().write(true).open(log(world, id)).expect("a log");
+    let end = file.seek(SeekFrom::End((ENDLESS_MIB as i64) << 20)).expect("a place past the end");
+    file.write_all(b"\n").expect("a write");
+    end + 1
+}
+
 #[test]
 fn an_endless_line_in_a_log_is_skipped_as_damage() {
     let world = World::new();
@@ -191,17 +201,28 @@ fn an_endless_line_in_a_log_is_skipped_as_damage() {
     let session = editor.new_session();
     session.prompt("Hi");
     session.call("session/close", json!({}));
-    let path = world.cowrite_home().join(format!("sessions/{}.jsonl", session.id));
-    let mut log = OpenOptions::new().append(true).open(&path).unwrap();
-    let length = log.metadata().unwrap().len() + ((ENDLESS_MIB as u64) << 20);
-    OpenOptions::new().write(true).open(&path).unwrap().set_len(length).unwrap();
-    log.write_all(b"\n").unwrap();
+    let length = add_endless_line(&world, &session.id);
 
     let loaded = editor.load_session(&session.id);
 
     assert_contains!(loaded.story().join("\n"), "Hello.");
-    assert!(log.metadata().unwrap().len() > length, "the line stays in the file");
+    assert!(log(&world, &session.id).metadata().unwrap().len() >= length, "the line stays");
     assert_under_cap(editor.pid());
+}
+
+#[test]
+fn pruning_leaves_a_log_with_an_endless_line_and_does_not_hold_it() {
+    let world = World::new();
+    world.configure("retention.journals_days = 10");
+    let id = store(&world, "../project", "Title", 0);
+    world.stdout_of(&["run", "/checkpoint", "--resume", &id]);
+    let length = add_endless_line(&world, &id);
+    age(&world, &id, 11);
+
+    let editor = crate::retention::sweep(&world);
+
+    assert_under_cap(editor.pid());
+    assert_eq!(log(&world, &id).metadata().unwrap().len(), length);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs::{self, File, FileTimes};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use cowrite_tests::acp::Profile;
+use cowrite_tests::acp::{Editor, Profile};
 use cowrite_tests::model::Reply;
 use cowrite_tests::poll::eventually;
 use cowrite_tests::{World, assert_contains};
@@ -24,12 +24,13 @@ fn cache(world: &World, name: &str, written_days_ago: u64, read_days_ago: u64) -
 }
 
 /// Sends a prompt, and waits for the last thing that its sweep deletes.
-fn sweep(world: &World) {
+pub(crate) fn sweep(world: &World) -> Editor<'_> {
     let last = cache(world, "models/last.json", 999, 999);
     let editor = world.editor(Profile::Plain);
     world.model.script([Reply::text("Hello.")]);
     editor.new_session().prompt("Hi");
     eventually("the sweep ends", || !last.exists());
+    editor
 }
 
 fn exist<const N: usize>(paths: &[impl AsRef<Path>; N]) -> [bool; N] {

@@ -31,7 +31,7 @@ pub(crate) fn read(reader: &mut impl BufRead) -> io::Result<Line> {
     Ok(line)
 }
 
-/// The bytes of each line that is left.
+/// The bytes of each line that is left. Only one over the limit has none.
 pub(crate) fn each(mut reader: impl BufRead) -> impl Iterator<Item = io::Result<Vec<u8>>> {
     iter::from_fn(move || {
         read(&mut reader).map(|line| (line.length > 0).then_some(line.bytes)).transpose()

@@ -4,7 +4,7 @@
 //! The process may end at any point, and the next sweep does the rest.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::num::NonZeroU16;
 use std::path::Path;
 use std::sync::Once;
@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use crate::error::AgentError;
 use crate::log::{self, Entry, storage};
+use crate::log_line;
 use crate::session::Shared;
 use crate::store::{SessionId, Store};
 
@@ -37,23 +38,22 @@ impl Default for Swept {
 /// Sweeps in the background, once for each of the user's sessions.
 pub(crate) fn sweep_soon(session: &Shared) {
     session.root().tool_state::<Swept>().0.call_once(|| {
-        let (dirs, settings) = (session.agent.dirs.clone(), session.settings().retention);
+        let (agent, settings) = (session.agent.clone(), session.settings().retention);
         tokio::spawn(async move {
             tokio::time::sleep(DELAY).await;
-            tokio::task::spawn_blocking(move || sweep(&dirs, settings));
+            tokio::task::spawn_blocking(move || sweep(&agent.dirs, &agent.store, settings));
         });
     });
 }
 
-fn sweep(dirs: &Dirs, settings: RetentionSettings) {
-    let store = Store::new(dirs.sessions());
+fn sweep(dirs: &Dirs, store: &Store, settings: RetentionSettings) {
     if let Some(days) = settings.sessions_days {
-        each_log(&store, SystemTime::UNIX_EPOCH, ago(days), |id| store.delete(id));
+        each_log(store, SystemTime::UNIX_EPOCH, ago(days), |id| store.delete(id));
     }
     if let Some(days) = settings.journals_days {
         let (mark, until) = (dirs.cache().join(JOURNALS_DONE), ago(days));
         let since = modified(&mark).unwrap_or(SystemTime::UNIX_EPOCH);
-        if each_log(&store, since, until, |id| drop_journal(&store, id)) {
+        if each_log(store, since, until, |id| drop_journal(store, id)) {
             // Without the mark, the next sweep only takes longer.
             _ = fs::create_dir_all(dirs.cache())
                 .and_then(|()| File::create(&mark)?.set_modified(until));
@@ -115,12 +115,16 @@ fn drop_journal(store: &Store, id: SessionId) -> Result<(), AgentError> {
 
 /// `None` if the log has no journal.
 fn header_without_journal(path: &Path) -> io::Result<Option<Value>> {
-    let mut lines = BufReader::new(File::open(path)?).split(b'\n');
+    let mut lines = log_line::each(BufReader::new(File::open(path)?));
     let mut header: Value = serde_json::from_slice(&lines.next().unwrap_or(Ok(Vec::new()))?)?;
     let inherited = header["inherited"].as_u64().unwrap_or(0);
     let (mut still_inherited, mut has_journal) = (inherited, false);
     for (index, line) in (0..).zip(lines) {
-        if line?.starts_with(JOURNAL_LINE) {
+        let line = line?;
+        if line.is_empty() {
+            return Err(io::Error::other("a line is too long to copy"));
+        }
+        if line.starts_with(JOURNAL_LINE) {
             has_journal = true;
             still_inherited -= u64::from(index < inherited);
         }
@@ -132,21 +136,22 @@ fn header_without_journal(path: &Path) -> io::Result<Option<Value>> {
 }
 
 fn copy_without_journal(path: &Path, header: &Value, draft: File) -> io::Result<()> {
-    let mut old = BufReader::new(File::open(path)?);
+    let old = BufReader::new(File::open(path)?);
     let metadata = old.get_ref().metadata()?;
-    let (mut new, mut line) = (BufWriter::new(&draft), Vec::new());
-    old.skip_until(b'\n')?;
+    let (mut new, mut torn) = (BufWriter::new(&draft), Vec::new());
     writeln!(new, "{header}")?;
-    while old.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-        if !line.starts_with(JOURNAL_LINE) {
+    for line in log_line::each(old).skip(1) {
+        let line = line?;
+        if !line.ends_with(b"\n") {
+            torn = line;
+        } else if !line.starts_with(JOURNAL_LINE) {
             new.write_all(&line)?;
         }
-        line.clear();
     }
     // A rewind would now take the conversation back, and leave the files.
     writeln!(new, "{}", serde_json::to_string(&Entry::Rewound { turn: 0 })?)?;
     // A torn last line stays the last.
-    new.write_all(&line)?;
+    new.write_all(&torn)?;
     new.flush()?;
     draft.set_permissions(metadata.permissions())?;
     draft.set_modified(metadata.modified()?)?;
