@@ -1,5 +1,7 @@
 //! `spawn_agent`: what a child sees, what it may do, and what comes back.
 
+use std::path::PathBuf;
+
 use cowrite_tests::acp::{Profile, Session};
 use cowrite_tests::model::{Gate, Reply, Request};
 use cowrite_tests::{World, assert_contains};
@@ -391,6 +393,102 @@ fn an_allowed_command_asks_in_a_worktree_and_a_rejected_merge_is_kept() {
     let said = said(&session);
     let kept = said.split('`').nth(1).unwrap();
     assert!(std::path::Path::new(kept).join("made").exists(), "{said}");
+    editor.kill();
+    assert!(!next_story(&world).contains("worktree"), "the user knows of it");
+}
+
+/// What a new session shows at its first prompt.
+fn next_story(world: &World) -> String {
+    world.model.script([Reply::text("Hello.")]);
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    session.prompt("Hi");
+    said(&session)
+}
+
+fn worktrees(world: &World) -> Vec<PathBuf> {
+    let list = git(world, "worktree list --porcelain");
+    list.lines().filter_map(|line| line.strip_prefix("worktree ")).skip(1).map(Into::into).collect()
+}
+
+/// Kills the agent once a sub-agent has done `work` in a worktree. Gives the session and that tree.
+fn kill_in_worktree(world: &World, work: Option<Reply>) -> (String, PathBuf) {
+    let gate = Gate::new();
+    world.model.script([spawn_in_worktree()].into_iter().chain(work));
+    world.model.script([Reply::text("Made.").hold(&gate)]);
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    let _turn = session.start("Go");
+    gate.wait_until_reached();
+    assert!(!next_story(world).contains("worktree"), "one in use is not reported");
+    let tree = worktrees(world).pop().expect("one in use stays");
+    editor.kill();
+    gate.release();
+    (session.id, tree)
+}
+
+#[test]
+fn a_killed_sub_agents_worktree_goes_at_the_next_prompt_if_it_holds_no_work() {
+    let world = repository();
+    let (_, tree) = kill_in_worktree(&world, None);
+
+    assert!(!next_story(&world).contains("worktree"));
+
+    assert!(worktrees(&world).is_empty());
+    assert_eq!(tree.parent().unwrap().read_dir().unwrap().count(), 0);
+    assert_eq!(world.cowrite_home().join("worktrees").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_killed_sub_agents_work_is_kept_and_named_once() {
+    let delete = Reply::call("apply_patch", json!({"patch": "--- untracked\n+++ /dev/null\n"}));
+    for (work, name) in [(write("new.txt"), "new.txt"), (delete, "untracked")] {
+        let world = repository().with_files([("untracked", "text\n")]);
+        let (_, tree) = kill_in_worktree(&world, Some(work));
+
+        let told = format!("kept in `{}`, with unmerged changes to {name}.", tree.display());
+        assert_contains!(next_story(&world), told);
+
+        assert!(!next_story(&world).contains("worktree"));
+        assert_ne!(tree.join(name).exists(), world.path(name).exists());
+        assert_eq!(worktrees(&world), [tree]);
+    }
+}
+
+#[test]
+fn git_forgets_a_killed_sub_agents_worktree_once_its_session_is_deleted() {
+    let world = repository();
+    let (id, _) = kill_in_worktree(&world, Some(write("new.txt")));
+    world.editor(Profile::Plain).call("session/delete", json!({"sessionId": id}));
+
+    assert!(!next_story(&world).contains("worktree"));
+
+    assert!(worktrees(&world).is_empty());
+}
+
+#[test]
+fn a_worktrees_record_of_format_1_is_followed_but_not_a_newer_one_or_a_strangers() {
+    let fixture = include_str!("../fixtures/worktree-v1.jsonl");
+    for (from, to, folder, is_removed) in [
+        ("", "", "sessions", true),
+        ("\"removing\"", "", "sessions", false),
+        (r#""format":1"#, r#""format":2"#, "sessions", false),
+        ("PROJECT", "PROJECT-2", "sessions", false),
+        ("", "", "elsewhere", false),
+    ] {
+        let world = repository();
+        let tree = world.cowrite_home().join(folder).join("id/worktrees/tree");
+        world.write(tree.join("a.txt"), "text\n");
+        let record = fixture
+            .replacen(from, to, 1)
+            .replace("PROJECT", &world.project().display().to_string())
+            .replace("TREE", &tree.display().to_string());
+        world.write(world.cowrite_home().join("worktrees/record.jsonl"), record);
+
+        next_story(&world);
+
+        assert_eq!(tree.exists(), !is_removed, "{from} {folder}");
+    }
 }
 
 #[cfg(target_os = "linux")]

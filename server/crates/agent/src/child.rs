@@ -165,6 +165,11 @@ impl Desk {
         self.session.lineages().count()
     }
 
+    /// The project of the user's own session, which a sub-agent may have a copy of.
+    pub fn users_project(&self) -> &Project {
+        self.session.root().workspace.project()
+    }
+
     /// The ids of the models on offer, those of the session's own provider first.
     pub fn model_ids(&self) -> Vec<String> {
         let menu = self.session.menu();

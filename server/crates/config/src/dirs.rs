@@ -83,6 +83,11 @@ impl Dirs {
         self.data.join("intents")
     }
 
+    /// The records of sub-agents' worktrees that are in use.
+    pub fn worktrees(&self) -> PathBuf {
+        self.data.join("worktrees")
+    }
+
     pub fn cache(&self) -> PathBuf {
         self.cache.clone()
     }

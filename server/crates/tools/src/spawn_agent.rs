@@ -3,6 +3,7 @@
 mod background;
 mod merge;
 mod profiles;
+mod record;
 mod worktree;
 
 use async_trait::async_trait;
@@ -10,7 +11,7 @@ use cowrite_agent::{
     Advisor, Assignment, CallSummary, Desk, Mode, Prepared, Run, Tool, ToolContext, ToolError,
     ToolKind, ToolOutput, ToolSpec, parse_arguments,
 };
-use cowrite_workspace::Project;
+use cowrite_workspace::{Project, WorkspacePath};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -136,6 +137,14 @@ async fn delegate(
 impl Advisor for SpawnAgent {
     async fn briefing(&self, desk: &Desk) -> Option<String> {
         if desk.has_tool(NAME) { profiles::introduce(desk).await } else { None }
+    }
+
+    async fn on_prompt(&self, _: &str, _: &[WorkspacePath], desk: &Desk) -> Option<String> {
+        if desk.depth() == 0 {
+            // What cannot be cleared now keeps its record, for the next prompt.
+            _ = Worktree::clear_abandoned(desk).await;
+        }
+        None
     }
 
     async fn on_step(&self, desk: &Desk) -> Option<String> {

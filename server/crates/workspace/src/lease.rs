@@ -87,7 +87,7 @@ impl Lease {
         self.write("\n", line)
     }
 
-    pub(crate) fn sync(&self) -> io::Result<()> {
+    pub fn sync(&self) -> io::Result<()> {
         self.file.sync_data()
     }
 

@@ -12,11 +12,9 @@ use cowrite_agent::{
 use cowrite_workspace::{Change, FileChange, Project};
 use serde_json::{Value, json};
 
-use super::worktree::{Worktree, entry};
+use super::worktree::{MAX_NAMED_FILES, Worktree, entry};
 use crate::applying::prepare_files;
 use crate::describing::{named, spec};
-
-const MAX_NAMED_FILES: usize = 30;
 
 /// The sub-agent's report, and what became of its worktree.
 pub(super) async fn conclude(
@@ -28,7 +26,7 @@ pub(super) async fn conclude(
     let Some(worktree) = worktree else { return report };
     let kept = format!("The worktree of {label} is kept in `{}`.", worktree.tree.display());
     let keep = |error: ToolError| {
-        desk.notice(&kept);
+        worktree.keep(&kept, desk);
         error.after(&format!("Nothing was merged. {kept}"))
     };
     let changed = worktree.changed().await.map_err(keep)?;
@@ -56,7 +54,7 @@ pub(super) async fn conclude(
     } else {
         let names = named(left_out, MAX_NAMED_FILES);
         let text = format!("Not merged, as links or not text: {names}. {kept}");
-        desk.notice(&text);
+        worktree.keep(&text, desk);
         lines.push(text);
     }
     Ok(lines.join("\n"))

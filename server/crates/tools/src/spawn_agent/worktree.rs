@@ -11,6 +11,10 @@ use cowrite_agent::{Desk, ToolError};
 use cowrite_workspace::{git, is_secret};
 use tokio::task::spawn_blocking;
 
+use super::record::{Abandoned, Record};
+use crate::describing::named;
+
+pub(super) const MAX_NAMED_FILES: usize = 30;
 const MAX_GIB: u64 = 1;
 const INSTEAD: &str = "Call again without `worktree`.";
 
@@ -22,6 +26,7 @@ pub(super) struct Worktree {
     /// The session's folder, from the repository's root.
     inside: PathBuf,
     copied: BTreeSet<PathBuf>,
+    record: Record,
 }
 
 impl Worktree {
@@ -40,7 +45,12 @@ impl Worktree {
         let mut worktree = Self {
             inside: project.cwd().canonicalize()?.strip_prefix(&repository)?.into(),
             copied: listed(&repository).await?,
-            base: tree.with_extension("base"),
+            record: Record::open(
+                desk.dirs(),
+                desk.users_project().root().canonicalize()?,
+                tree.clone(),
+            ),
+            base: base_of(&tree),
             tree,
             repository,
         };
@@ -53,6 +63,51 @@ impl Worktree {
                 Err(ToolError::new(format!("Cannot make a worktree ({problem}). {INSTEAD}")))
             }
         }
+    }
+
+    /// Deals with the project's worktrees whose process was killed, or whose session closed before
+    /// their report. One that may hold work is never removed.
+    pub(super) async fn clear_abandoned(desk: &Desk) -> Result<(), ToolError> {
+        let repository = desk.workspace().project().root().canonicalize()?;
+        let (dirs, project) = (desk.dirs().clone(), repository.clone());
+        let all = spawn_blocking(move || Record::abandoned(&dirs, &project)).await?;
+        for Abandoned { record, tree, copied } in all {
+            let was_used = copied.is_some();
+            let worktree = Self {
+                repository: repository.clone(),
+                base: base_of(&tree),
+                tree,
+                inside: PathBuf::new(),
+                copied: copied.unwrap_or_default(),
+                record,
+            };
+            let changed = if was_used { worktree.changed().await } else { Ok(Vec::new()) };
+            let work = match changed {
+                Ok(paths) if paths.is_empty() => {
+                    worktree.remove().await;
+                    continue;
+                }
+                Ok(paths) => {
+                    named(paths.iter().map(|it| it.display().to_string()), MAX_NAMED_FILES)
+                }
+                Err(_) => "files that git cannot list".into(),
+            };
+            let notice = format!(
+                "An interrupted sub-agent's worktree is kept in `{}`, with unmerged changes to \
+                 {work}. The folder `{}` has the files as they were. Both go when that \
+                 sub-agent's session is deleted.",
+                worktree.tree.display(),
+                worktree.base.display()
+            );
+            worktree.keep(&notice, desk);
+        }
+        Ok(())
+    }
+
+    /// Leaves the worktree to the user, whom `notice` tells where it is.
+    pub(super) fn keep(&self, notice: &str, desk: &Desk) {
+        desk.notice(notice);
+        self.record.close();
     }
 
     pub(super) fn cwd(&self) -> PathBuf {
@@ -89,7 +144,8 @@ impl Worktree {
                 }
             }
         }
-        fs::create_dir_all(self.cwd())
+        fs::create_dir_all(self.cwd())?;
+        self.record.filled(&self.copied)
     }
 
     /// What differs from the base, from the repository's root. New files that git ignores do not.
@@ -104,11 +160,17 @@ impl Worktree {
 
     /// What cannot be removed now goes with the session, and git prunes its note of it.
     pub(super) async fn remove(&self) {
+        self.record.removing();
         let folders = [self.tree.clone(), self.base.clone()];
         _ = spawn_blocking(move || folders.map(fs::remove_dir_all)).await;
         let tree = self.tree.to_string_lossy();
         _ = git::run(&self.repository, &["worktree", "remove", "--force", &tree]).await;
+        self.record.close();
     }
+}
+
+fn base_of(tree: &Path) -> PathBuf {
+    tree.with_extension("base")
 }
 
 async fn listed(folder: &Path) -> Result<BTreeSet<PathBuf>, ToolError> {
