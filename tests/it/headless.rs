@@ -344,7 +344,7 @@ fn a_signal_ends_a_run_whose_reader_takes_nothing() {
     use rustix::process::{Pid, Signal, kill_process};
     let world = World::new();
     // More than any pipe holds.
-    world.model.script([Reply::text(&"word ".repeat(250_000))]);
+    world.model.script([Reply::text("word ".repeat(250_000))]);
     let mut child = start_with(&world, &["run", "Go"], "");
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
 

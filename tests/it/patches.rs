@@ -192,8 +192,8 @@ fn a_patch_may_search_through_a_file_500_times() {
     let numbered = |at: usize| format!("@@ -{0} +{0} @@\n-old\n+new\n", at * 2 + 2);
     let under_heading = |at: usize| format!("@@ fn f{at}\n-old\n+new\n");
     let named_again = |at: usize| format!("{}{}", if at > 0 { HEADER } else { "" }, rare(at));
-    let cases: [(&dyn Fn(usize) -> String, usize, bool); 6] = [
-        (&rare, 600, true),
+    let cases = [
+        (&rare as &dyn Fn(usize) -> String, 600, true),
         (&numbered, 600, true),
         (&under_heading, 249, true),
         (&under_heading, 250, false),
