@@ -110,6 +110,35 @@ fn a_bad_json_body_is_one_error_too() {
     }
 }
 
+fn error_without_id(code: i32, message: &str) -> String {
+    json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": message}}).to_string()
+}
+
+#[test]
+fn a_restarted_http_server_gets_a_new_session_and_the_call_runs_once() {
+    const UNKNOWN: &str = "Bad Request: No valid session ID provided";
+    let (world, server) = (World::new(), HttpServer::start(Script::default()));
+    let (_editor, session) = open(&world, &(server.toml("kit", "/mcp") + "timeout_s = 20"));
+    status_with(&session, READY);
+    let as_json = error_without_id(-32000, UNKNOWN);
+    let answers = [(404, ""), (400, &*as_json), (400, UNKNOWN)];
+    for (count, (status, body)) in (1..).zip(answers) {
+        server.turn_away(status, body);
+        assert_contains!(call(&world, &session, "count", json!({})), format!("call {count}"));
+    }
+}
+
+#[test]
+fn an_error_without_an_id_fails_its_call_at_once() {
+    let (world, server) = (World::new(), HttpServer::start(Script::default()));
+    let (_editor, session) = open(&world, &(server.toml("kit", "/mcp") + "timeout_s = 20"));
+    status_with(&session, READY);
+    for (status, code, why) in [(413, -32000, "Too large"), (500, -32603, "The session crashed")] {
+        server.turn_away(status, &error_without_id(code, why));
+        assert_contains!(call(&world, &session, "count", json!({})), format!("{code}: {why}"));
+    }
+}
+
 #[test]
 fn a_process_survives_a_huge_answer_and_its_death_brings_its_last_words() {
     let world = World::new();

@@ -28,6 +28,8 @@ struct Shared {
     headers: Mutex<Vec<BTreeMap<String, String>>>,
     /// The token that it wants, and its `WWW-Authenticate` to anyone without it.
     guard: Mutex<Option<(String, String)>>,
+    /// What each post gets until the next `initialize`.
+    refusal: Mutex<Option<(u16, String)>>,
 }
 
 impl HttpServer {
@@ -39,6 +41,7 @@ impl HttpServer {
             streams: Mutex::default(),
             headers: Mutex::default(),
             guard: Mutex::default(),
+            refusal: Mutex::default(),
         });
         let weak = Arc::downgrade(&shared);
         thread::spawn(move || {
@@ -57,6 +60,11 @@ impl HttpServer {
     /// From now on, a request without this bearer token gets a 401 with `challenge`.
     pub fn require(&self, token: &str, challenge: &str) {
         *self.shared.guard.lock().expect("no panic") = Some((token.into(), challenge.into()));
+    }
+
+    /// Answers each post to `/mcp` like this, until the client opens a new session.
+    pub fn turn_away(&self, status: u16, body: &str) {
+        *self.shared.refusal.lock().expect("no panic") = Some((status, body.into()));
     }
 
     /// The values of a header, in lower case, in the requests so far.
@@ -80,6 +88,16 @@ impl Shared {
         match (request.method.as_str(), request.path.as_str()) {
             ("POST", "/mcp") => {
                 let message: Value = serde_json::from_slice(&request.body)?;
+                let refusal = {
+                    let mut refusal = self.refusal.lock().expect("no panic");
+                    refusal.take_if(|_| message["method"] == "initialize");
+                    refusal.clone()
+                };
+                if let Some((status, body)) = refusal {
+                    let is_json = body.starts_with('{');
+                    let kind = if is_json { "application/json" } else { "text/plain" };
+                    return plain(&connection, status, ("content-type", kind), body);
+                }
                 if message.get("id").and(message.get("method")).is_none() {
                     self.kit.receive(&request.body, &drop);
                     return status(202);
@@ -118,7 +136,7 @@ impl Shared {
             });
             return Ok(());
         }
-        connection.start_stream(EVENTS, &[])?;
+        connection.start_stream(EVENTS, &[("mcp-session-id".into(), "one".into())])?;
         self.kit.receive(request, &|out| stream(connection, out));
         connection.end_stream()
     }

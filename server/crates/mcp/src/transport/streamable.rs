@@ -87,13 +87,22 @@ impl StreamableHttpClient for Watched {
                 limits,
             )
         });
-        Ok(match (post.await?, id) {
-            (StreamableHttpPostResponse::Sse(events, session), Some(id)) => {
+        let outcome = post.await;
+        let Some(id) = id else { return outcome };
+        match outcome {
+            // rmcp then opens a new session, and sends the request once more.
+            _ if session.is_some() && denies_session(&outcome, &id) => Err(Failure::SessionExpired),
+            Ok(StreamableHttpPostResponse::Sse(events, session)) => {
                 let events = events.map(move |event| readable(event, &id)).boxed();
-                StreamableHttpPostResponse::Sse(events, session)
+                Ok(StreamableHttpPostResponse::Sse(events, session))
             }
-            (response, _) => response,
-        })
+            // A server that turns a request away unread does not know its id.
+            Ok(StreamableHttpPostResponse::Json(JsonRpcMessage::Error(mut error), session)) => {
+                error.id = Some(id);
+                Ok(StreamableHttpPostResponse::Json(JsonRpcMessage::Error(error), session))
+            }
+            outcome => outcome,
+        }
     }
 
     async fn delete_session(
@@ -136,6 +145,22 @@ impl StreamableHttpClient for Watched {
             result => result,
         }
     }
+}
+
+/// After a restart, a server should answer 404 to its old sessions. Many answer 400 instead.
+/// An error with the request's own id is not that: the request was read, and may have had its effect.
+fn denies_session(outcome: &Result<StreamableHttpPostResponse, Failure>, id: &RequestId) -> bool {
+    let words = match outcome {
+        Ok(StreamableHttpPostResponse::Json(JsonRpcMessage::Error(refusal), _))
+            if refusal.id.as_ref() != Some(id)
+                && refusal.error.code != ErrorCode::INTERNAL_ERROR =>
+        {
+            &refusal.error.message
+        }
+        Err(Failure::UnexpectedServerResponse(words)) if words.starts_with("HTTP 400") => words,
+        _ => return false,
+    };
+    words.to_lowercase().contains("session")
 }
 
 /// Replaces an event that cannot be read with an error for the request whose stream it is in.
