@@ -102,7 +102,7 @@ fn a_token_goes_only_to_the_address_that_it_was_issued_for() {
         assert!(other.with(|it| !it.seen.is_empty() && it.seen.iter().all(|it| it.1.is_none())));
     }
     ok(&world, &format!("add docs {}/mcp --force -H Authorization:own", server.origin));
-    assert_eq!(state(&world), "needs_login");
+    assert_eq!(state(&world), "failed");
     assert_eq!(mcp(&world, "login docs").status, 2);
     ok(&world, &format!("add docs {}/mcp --force", server.origin));
     assert_eq!(state(&world), "ready");

@@ -231,6 +231,24 @@ fn headers_are_sent_and_without_them_a_guarded_server_needs_a_sign_in() {
     }
 }
 
+#[test]
+fn a_refused_key_or_a_wrong_address_is_named_as_the_cause() {
+    let (guarded, open_to_all) =
+        (HttpServer::start(Script::default()), HttpServer::start(Script::default()));
+    guarded.require("abc", "Bearer");
+    let stale = "headers.authorization = 'Bearer old'\n";
+    for (toml, why) in [
+        (guarded.toml("kit", "/mcp") + stale, "Correct the key"),
+        (guarded.toml("kit", "/sse") + stale + "type = 'sse'", "Correct the key"),
+        (open_to_all.toml("kit", "/typo"), "HTTP 405"),
+    ] {
+        let world = World::new();
+        let (_editor, session) = open(&world, &toml);
+        let status = status_with(&session, why);
+        assert!(!status.contains("mcp login") && !status.contains("not valid MCP"), "{status}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_servers_processes_end_with_the_agent_however_it_ends() {

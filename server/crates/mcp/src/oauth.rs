@@ -16,8 +16,7 @@ pub(crate) struct Bearer {
 
 impl Bearer {
     pub(crate) fn new(url: &Url, server: &ServerSettings, settings: &Settings) -> Self {
-        let has_own = server.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
-        let store = settings.dirs.as_ref().filter(|_| !has_own).map(Credentials::new);
+        let store = settings.dirs.as_ref().filter(|_| !has_own_key(server)).map(Credentials::new);
         Self { url: url.clone(), store }
     }
 
@@ -42,6 +41,10 @@ impl Bearer {
             None => Ok(outcome),
         }
     }
+}
+
+pub(crate) fn has_own_key(server: &ServerSettings) -> bool {
+    server.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
 }
 
 fn usable(token: Result<Option<Secret>, AuthError>) -> Result<Option<Secret>, String> {

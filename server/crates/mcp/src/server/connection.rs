@@ -186,9 +186,9 @@ async fn negotiate(
         return older.await;
     }
     match handshake(client.clone(), link, || transport::streamable(&endpoint, link)).await {
-        Err(first @ Trouble::Other(_)) if settings.transport.is_none() && !link.is_lost() => older
-            .await
-            .map_err(|second| if second == Trouble::Unauthorised { second } else { first }),
+        Err(first @ Trouble::Other(_)) if settings.transport.is_none() && !link.is_lost() => {
+            older.await.map_err(|second| if second == link.refusal() { second } else { first })
+        }
         result => result,
     }
 }

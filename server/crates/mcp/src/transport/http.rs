@@ -71,10 +71,10 @@ pub(crate) async fn diagnose(error: DynamicTransportError, link: &Link) -> Troub
     };
     match *error {
         StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_) => {
-            link.lose(Trouble::Unauthorised)
+            link.lose(link.refusal())
         }
         StreamableHttpError::UnexpectedServerResponse(words) if words.starts_with("HTTP 401") => {
-            link.lose(Trouble::Unauthorised)
+            link.lose(link.refusal())
         }
         StreamableHttpError::Client(error) => link.lose(unreachable(error)),
         StreamableHttpError::ResponseBodyTooLarge { .. } => Trouble::new(TOO_LARGE),
@@ -83,6 +83,15 @@ pub(crate) async fn diagnose(error: DynamicTransportError, link: &Link) -> Troub
         }
         StreamableHttpError::HttpStatus(error) => {
             Trouble::new(format!("it answered with HTTP {}. Try again later", error.status))
+        }
+        StreamableHttpError::UnexpectedServerResponse(words)
+            if words.starts_with("HTTP 404") || words.starts_with("HTTP 405") =>
+        {
+            let status = words.split(':').next().unwrap_or_default();
+            Trouble::new(format!("it answered with {status}. Check its `url`"))
+        }
+        StreamableHttpError::UnexpectedServerResponse(words) if words.starts_with("HTTP ") => {
+            link.quote("it refused the request", &words)
         }
         StreamableHttpError::UnexpectedServerResponse(words) => {
             link.quote("its answer is not valid MCP", &words)

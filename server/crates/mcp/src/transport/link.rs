@@ -10,6 +10,8 @@ use tokio::sync::{Notify, broadcast, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use crate::oauth::has_own_key;
+
 const KEPT_LINES: usize = 8;
 const LINE_CHARS: usize = 300;
 const QUOTED_CHARS: usize = 2000;
@@ -38,6 +40,7 @@ pub(crate) struct Link {
     unreadable: watch::Sender<&'static str>,
     printed: watch::Sender<VecDeque<String>>,
     credentials: Vec<String>,
+    has_own_key: bool,
 }
 
 impl Link {
@@ -54,6 +57,7 @@ impl Link {
             unreadable: Default::default(),
             printed: Default::default(),
             credentials: credentials.collect(),
+            has_own_key: has_own_key(settings),
         }
     }
 
@@ -66,6 +70,14 @@ impl Link {
     pub(super) fn lose(&self, trouble: Trouble) -> Trouble {
         self.loss.send_modify(|loss| _ = loss.get_or_insert(trouble.clone()));
         trouble
+    }
+
+    /// What a 401 means. No sign-in helps a server that has a key of its own.
+    pub(crate) fn refusal(&self) -> Trouble {
+        match self.has_own_key {
+            true => Trouble::new("it refuses its `Authorization` header. Correct the key there"),
+            false => Trouble::Unauthorised,
+        }
     }
 
     pub(crate) fn is_lost(&self) -> bool {

@@ -20,7 +20,7 @@ const CLOSED: &str = "it closed the connection";
 pub(crate) async fn sse(endpoint: &Endpoint, link: &Arc<Link>) -> Result<Pipe, Trouble> {
     let Endpoint { url, client, bearer } = endpoint.clone();
     let response =
-        send(&bearer, || client.get(url.clone()).header(ACCEPT, "text/event-stream")).await?;
+        send(&bearer, link, || client.get(url.clone()).header(ACCEPT, "text/event-stream")).await?;
     let mut events = Box::pin(events(response));
     let address = loop {
         let event = events.next().await.ok_or_else(|| Trouble::new(CLOSED))??;
@@ -49,7 +49,7 @@ pub(crate) async fn sse(endpoint: &Endpoint, link: &Arc<Link>) -> Result<Pipe, T
             while let Some(text) = outlet.recv().await {
                 let request =
                     || client.post(address.clone()).header(CONTENT_TYPE, "application/json");
-                send(&bearer, || request().body(text.clone())).await?;
+                send(&bearer, &shared, || request().body(text.clone())).await?;
             }
             Ok(())
         };
@@ -62,7 +62,11 @@ pub(crate) async fn sse(endpoint: &Endpoint, link: &Arc<Link>) -> Result<Pipe, T
     Ok(pipe)
 }
 
-async fn send(bearer: &Bearer, request: impl Fn() -> RequestBuilder) -> Result<Response, Trouble> {
+async fn send(
+    bearer: &Bearer,
+    link: &Link,
+    request: impl Fn() -> RequestBuilder,
+) -> Result<Response, Trouble> {
     let with = |token: Option<String>| match token {
         Some(token) => request().bearer_auth(token).send(),
         None => request().send(),
@@ -73,7 +77,7 @@ async fn send(bearer: &Bearer, request: impl Fn() -> RequestBuilder) -> Result<R
     let response =
         bearer.send(with, is_refusal).await.map_err(Trouble::new)?.map_err(unreachable)?;
     match response.status() {
-        StatusCode::UNAUTHORIZED => Err(Trouble::Unauthorised),
+        StatusCode::UNAUTHORIZED => Err(link.refusal()),
         status if status.is_success() => Ok(response),
         status => Err(Trouble::new(format!("it answered with HTTP {status}"))),
     }
