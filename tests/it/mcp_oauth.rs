@@ -79,7 +79,7 @@ fn many_processes_spend_one_refresh_token_once() {
     for is_expired in [true, false] {
         let server = ProtectedServer::start();
         let world = world_with(&server, "/mcp");
-        server.with(|it| it.expires_in = is_expired.then_some(0));
+        server.with(|it| it.expires_in = is_expired.then(|| json!(0)));
         login(&world, &server);
         server.with(|it| it.access = None);
         let start = |_| world.cowrite().args(["mcp", "test"]).stdout(Stdio::null()).spawn();
@@ -148,13 +148,32 @@ fn metadata_that_is_unsafe_ends_the_sign_in() {
 fn a_client_may_be_the_users_own_or_have_a_secret() {
     for method in [None, Some("client_secret_basic"), Some("client_secret_post")] {
         let server = ProtectedServer::start();
-        server.with(|it| (it.secret_method, it.is_terse, it.expires_in) = (method, true, Some(0)));
+        server.with(|it| {
+            (it.secret_method, it.is_terse, it.expires_in) = (method, true, Some(json!(0)))
+        });
         amend(&server, ProtectedServer::ISSUER, "scopes_supported", json!(["offline_access"]));
         let world = world_with(&server, method.map_or("/mcp --client-id client-1", |_| "/mcp"));
         assert_eq!(login(&world, &server), "read write offline_access");
         assert_eq!(state(&world), "ready");
         let has_registered = server.with(|it| it.seen.iter().any(|it| it.0 == "/register"));
         assert_eq!(has_registered, method.is_some());
+    }
+}
+
+#[test]
+fn a_token_may_have_its_life_in_quotes_or_with_a_fraction_and_a_blank_refresh_token() {
+    for (life, is_refresh_blank, refreshes) in [
+        (json!("3600"), false, 0),
+        (json!("0"), false, 1),
+        (json!(3599.98), false, 0),
+        (json!(3600), true, 0),
+    ] {
+        let server = ProtectedServer::start();
+        server.with(|it| (it.expires_in, it.is_refresh_blank) = (Some(life), is_refresh_blank));
+        let world = world_with(&server, "/mcp");
+        login(&world, &server);
+        assert_eq!(state(&world), "ready");
+        assert_eq!(server.with(|it| it.refreshes), refreshes);
     }
 }
 

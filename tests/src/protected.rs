@@ -33,7 +33,9 @@ pub struct State {
     pub is_terse: bool,
     /// If set, clients get a secret, and must send it this way.
     pub secret_method: Option<&'static str>,
-    pub expires_in: Option<u64>,
+    pub expires_in: Option<Value>,
+    /// Whether `refresh_token` is an empty string.
+    pub is_refresh_blank: bool,
     /// The tokens that work now.
     pub access: Option<String>,
     pub refresh: Option<String>,
@@ -186,7 +188,7 @@ impl State {
         self.refresh = Some(format!("mcp-refresh-{:04}", self.issued));
         Some(json!({
             "access_token": self.access,
-            "refresh_token": self.refresh,
+            "refresh_token": if self.is_refresh_blank { Some("") } else { self.refresh.as_deref() },
             "token_type": "Bearer",
             "expires_in": self.expires_in.take(),
         }))

@@ -2,6 +2,7 @@
 
 use cowrite_config::Secret;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use url::Url;
 
 use super::http::parse;
@@ -60,10 +61,20 @@ pub(crate) struct Grant {
 struct Answer {
     #[serde(with = "exposed")]
     access_token: Secret,
-    refresh_token: Option<RefreshToken>,
-    expires_in: Option<u64>,
+    /// Some servers leave it blank, where they should leave it out.
+    refresh_token: Option<String>,
+    #[serde(default)]
+    expires_in: Value,
     scope: Option<String>,
     id_token: Option<String>,
+}
+
+impl Answer {
+    /// Servers write it as a whole number, with a fraction, or in quotes.
+    fn life_s(&self) -> Option<u64> {
+        let quoted = || self.expires_in.as_str()?.parse().ok();
+        self.expires_in.as_f64().or_else(quoted).map(|seconds| seconds as u64)
+    }
 }
 
 impl Client {
@@ -111,13 +122,14 @@ impl Client {
         let asked_at = now();
         let answer: Answer =
             parse(&self.post(http, &self.token_url, &[fields, &own].concat()).await?)?;
+        let refresh = answer.refresh_token.as_deref().and_then(Secret::new).map(RefreshToken);
         // A token with no stated end and no way to renew it is used until it is refused.
-        let is_renewable = is_refresh || answer.refresh_token.is_some();
-        let life = answer.expires_in.unwrap_or(if is_renewable { USUAL_LIFE_S } else { u64::MAX });
+        let is_renewable = is_refresh || refresh.is_some();
+        let life = answer.life_s().unwrap_or(if is_renewable { USUAL_LIFE_S } else { u64::MAX });
         let expires_at = asked_at.saturating_add(life);
         let tokens = Tokens {
             access: answer.access_token,
-            refresh: answer.refresh_token,
+            refresh,
             refresh_at: expires_at - MARGIN_S.min(life / 2),
             expires_at,
             client: self.clone(),
