@@ -145,3 +145,26 @@ fn prune_spares_what_is_recent_open_or_of_another_project() {
     assert_eq!(listed(&world, "prune --older-than 30 --all", "title"), ["Elsewhere"]);
     assert!(log(&world, &open.id).exists());
 }
+
+#[test]
+fn continuing_does_not_pass_over_this_projects_session_from_a_newer_cowrite() {
+    let world = World::new().with_files([("../other/a.txt", "")]);
+    store(&world, ".", "Older", 3);
+    let store_newer = |folder, days| {
+        let id = store(&world, folder, "Newer", days);
+        let header = json!({"format": 99, "cwd": world.path(folder)});
+        world.write(log(&world, &id), format!("{header}\n"));
+        age(&world, &id, days);
+        id
+    };
+    let (own, _) = (store_newer(".", 2), store_newer("../other", 1));
+    let go_on = || crate::headless::cowrite(&world, &["run", "--continue", "/status"]);
+
+    assert_contains!(
+        go_on().exits(1).stderr,
+        format!("{own}.jsonl was written by a newer Cowrite")
+    );
+
+    age(&world, &own, 4);
+    go_on().exits(0);
+}

@@ -308,6 +308,13 @@ pub(crate) fn usage(path: &Path) -> Result<(Header, Vec<Event>), AgentError> {
     Ok((header, events))
 }
 
+/// The folder that a log of any format names, if it does so as this one does.
+pub(crate) fn folder(path: &Path) -> Option<PathBuf> {
+    let line = log_line::read(&mut BufReader::new(File::open(path).ok()?)).ok()?.bytes;
+    let header: serde_json::Value = serde_json::from_slice(&line).ok()?;
+    header["cwd"].as_str().map(PathBuf::from)
+}
+
 /// Also gives the header's length in bytes.
 fn read_header(reader: &mut impl BufRead, path: &Path) -> Result<(Header, u64), AgentError> {
     #[derive(Deserialize)]

@@ -63,9 +63,8 @@ impl Agent {
     }
 
     async fn latest(&self, folder: &Path) -> Result<SessionSummary, AgentError> {
-        let folder = folder.to_owned();
-        let wanted = move |it: &SessionSummary| it.title.is_some() && it.is_of_project(&folder);
-        self.list(None, wanted).await?.sessions.into_iter().next().ok_or_else(|| {
+        let (store, folder) = (self.store.clone(), folder.to_owned());
+        blocking(move || store.latest(|cwd| is_one_project(cwd, &folder))).await?.ok_or_else(|| {
             AgentError::Invalid("This project has no session to continue. Start a new one.".into())
         })
     }
@@ -74,8 +73,12 @@ impl Agent {
 impl SessionSummary {
     /// Whether the session worked in the project that holds `folder`.
     pub fn is_of_project(&self, folder: &Path) -> bool {
-        real_root(&self.cwd).is_some_and(|root| Some(root) == real_root(folder))
+        is_one_project(&self.cwd, folder)
     }
+}
+
+fn is_one_project(one: &Path, other: &Path) -> bool {
+    real_root(one).is_some_and(|root| Some(root) == real_root(other))
 }
 
 fn real_root(folder: &Path) -> Option<PathBuf> {

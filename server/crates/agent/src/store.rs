@@ -147,6 +147,23 @@ impl Store {
         }
     }
 
+    /// The last used session with a prompt, of a folder that is `wanted`. One from a newer Cowrite
+    /// is an error, since passing over it would go on with another conversation.
+    pub(crate) fn latest(
+        &self,
+        wanted: impl Fn(&Path) -> bool,
+    ) -> Result<Option<SessionSummary>, AgentError> {
+        let mut found = self.logs()?.into_iter().map(|(updated, id)| self.summary(id, updated));
+        let latest = found.find(|summary| match summary {
+            Ok(summary) => summary.title.is_some() && wanted(&summary.cwd),
+            Err(AgentError::NewerLog { path, .. }) => {
+                log::folder(path).is_some_and(|it| wanted(&it))
+            }
+            Err(_) => false,
+        });
+        latest.transpose()
+    }
+
     /// Opens only as many logs as it takes to fill the page.
     pub(crate) fn list(
         &self,
