@@ -421,6 +421,20 @@ fn a_dumb_terminal_gets_plain_lines() {
 }
 
 #[test]
+fn half_a_character_does_not_end_the_chat_in_a_dumb_terminal() {
+    let world = World::new();
+    world.model.script([Reply::text("Done.")]);
+    let mut terminal = world.terminal_with(&[], |launch| _ = launch.env("TERM", "dumb"));
+    terminal.wait_for(">");
+
+    // A new pseudo-terminal erases one byte.
+    terminal.press("café\x7fe au lait\r");
+
+    terminal.wait_for("Done.");
+    assert_contains!(world.model.last_request().last_user_text(), "e au lait");
+}
+
+#[test]
 fn what_cannot_start_says_why() {
     let world = World::new();
     let piped = world.cowrite().output().unwrap();

@@ -131,9 +131,12 @@ fn typed_lines() -> mpsc::UnboundedReceiver<String> {
     std::thread::spawn(move || {
         let mut stdin = io::stdin().lock();
         let next = || {
-            let mut line = String::new();
-            let count = (&mut stdin).take(MAX_LINE_BYTES).read_line(&mut line).ok()? as u64;
-            (1..MAX_LINE_BYTES).contains(&count).then_some(line)
+            let mut line = Vec::new();
+            let count = (&mut stdin).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok()? as u64;
+            // Backspace leaves half of a character where the terminal erases by bytes.
+            (1..MAX_LINE_BYTES)
+                .contains(&count)
+                .then(|| String::from_utf8_lossy(&line).into_owned())
         };
         std::iter::from_fn(next).try_for_each(|line| sender.send(line))
     });
