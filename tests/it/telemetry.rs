@@ -79,6 +79,19 @@ fn a_turn_is_a_trace_with_metrics_and_no_content() {
 }
 
 #[test]
+fn the_endpoint_may_be_the_whole_address_for_traces() {
+    let collector = Collector::start();
+    let world = exporting_to(&format!("{}/otlp/v1/traces", collector.url()), "");
+    world.model.script([Reply::text("Hello.")]);
+    let editor = world.editor(Profile::Plain);
+
+    editor.new_session().prompt("Hi");
+
+    let has = |path: &str| collector.requests().contains(&format!("POST /otlp/v1/{path}"));
+    eventually("both signals", || has("traces") && has("metrics"));
+}
+
+#[test]
 fn content_goes_along_if_asked_for_but_never_a_key() {
     let collector = Collector::start();
     read_and_answer(&exporting_to(&collector.url(), "content = true"));

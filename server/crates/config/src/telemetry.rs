@@ -10,7 +10,7 @@ use crate::providers::http_url;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, expecting = "a table")]
 pub struct TelemetrySettings {
-    /// An OTLP/HTTP receiver, without `/v1/traces`.
+    /// An OTLP/HTTP receiver, with or without `/v1/traces`.
     #[serde(deserialize_with = "http_url")]
     pub endpoint: Option<Url>,
     pub headers: BTreeMap<String, String>,

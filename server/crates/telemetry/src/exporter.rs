@@ -104,7 +104,11 @@ struct Signal<'a> {
 impl Signal<'_> {
     fn configure<B: WithExportConfig + WithHttpConfig>(&self, builder: B) -> B {
         let mut url = self.endpoint.clone();
-        url.set_path(&format!("{}/v1/{}", self.endpoint.path().trim_end_matches('/'), self.name));
+        let given = self.endpoint.path().trim_end_matches('/');
+        // Services often publish the whole address of one signal.
+        let base =
+            ["/v1/traces", "/v1/metrics"].into_iter().find_map(|end| given.strip_suffix(end));
+        url.set_path(&format!("{}/v1/{}", base.unwrap_or(given), self.name));
         builder
             .with_endpoint(url)
             .with_headers(HashMap::from_iter(self.settings.headers.clone()))
