@@ -1,9 +1,11 @@
 //! What the panel shows of a turn: text, thoughts, tool calls, usage and the title.
 
-use cowrite_tests::World;
 use cowrite_tests::acp::Profile;
-use cowrite_tests::model::{Gate, Reply};
+use cowrite_tests::model::{Dialect, Gate, Reply};
+use cowrite_tests::{World, assert_contains};
 use serde_json::json;
+
+use crate::headless::cowrite;
 
 #[test]
 fn thoughts_and_text_show_before_the_reply_is_complete() {
@@ -105,4 +107,41 @@ fn a_refused_prompt_leaves_the_models_history() {
     session.prompt("Hi");
 
     assert_eq!(world.model.last_request().user_text(), "Hi");
+}
+
+/// An event of Chat Completions. `text` goes into its JSON as it is written.
+fn delta(text: &str) -> String {
+    format!("data: {{\"choices\":[{{\"delta\":{{\"content\":\"{text}\"}}}}]}}\n\n")
+}
+
+fn stream_of(events: &str) -> Reply {
+    let end = json!({"choices": [{"finish_reason": "stop"}]});
+    Reply::http(200, "text/event-stream", &format!("{events}data: {end}\n\ndata: [DONE]\n\n"))
+}
+
+fn chat_world() -> World {
+    let world = World::new();
+    let provider = world.model.provider_toml(Dialect::Chat);
+    let retry = "retry = { attempts = 2, first_delay_ms = 1 }";
+    world.replace_config(&format!("model = 'chat/small'\n{retry}\n{provider}"));
+    world
+}
+
+#[test]
+fn keep_alive_events_are_skipped_and_other_text_is_an_error() {
+    let world = chat_world();
+    for event in
+        ["data:", "data: ping", "data: Keep-Alive", "data: : busy", "event: ping\ndata: 12:00:01"]
+    {
+        let event = format!("{event}\n\n");
+        // A stream that ends after nothing else was cut, and is asked for again.
+        let only_that = Reply::http(200, "text/event-stream", &event);
+        world.model.script([only_that, stream_of(&[delta("One"), delta(" two")].join(&event))]);
+        assert_eq!(world.stdout_of(&["run", "Count"]).trim_end(), "One two", "{event}");
+    }
+    for garbage in ["upstream is on fire", "ping failed", "{\"choices\":["] {
+        world.model.script([stream_of(&format!("{}data: {garbage}\n\n", delta("One")))]);
+        let ran = cowrite(&world, &["run", "Count"]).exits(2);
+        assert_contains!(ran.stderr, garbage);
+    }
 }

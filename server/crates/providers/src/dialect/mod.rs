@@ -75,6 +75,11 @@ pub(crate) trait Framer: Send {
 
     /// A last event that lacked only its delimiter.
     fn finish(&mut self) -> Option<Vec<u8>>;
+
+    /// Whether it has skipped a keep-alive, which shows that the body is a stream.
+    fn has_kept_alive(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) trait Decoder: Send {
@@ -174,6 +179,7 @@ impl<'a> Reader<'a> {
         match self.progress {
             Some(Progress::MayEnd | Progress::Ended) => Ok(self.draft.complete(origin)),
             Some(Progress::Unfinished) => Err(cut()),
+            None if self.framer.has_kept_alive() => Err(cut()),
             None => match self.opening.trim_ascii() {
                 [] => Err(Fault::Empty),
                 [b':', ..] => Err(cut()),
