@@ -10,3 +10,4 @@ pub mod link;
 pub mod lsp;
 pub mod records;
 pub mod run;
+pub mod surrogates;

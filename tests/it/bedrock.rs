@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
 use cowrite_tests::acp::Profile;
-use cowrite_tests::model::{Dialect, Reply, Request};
+use cowrite_tests::model::{Dialect, Reply, Request, frame_headers, sealed};
 use cowrite_tests::{World, assert_contains};
 use serde_json::{Value, json};
 
@@ -272,4 +272,19 @@ fn a_profile_assumes_its_role() {
 
     assert_eq!(signer(&ask(&world, "default")), "ROLE us-east-1");
     assert_contains!(heads.lock().unwrap()[0], "Credential=WORK/");
+}
+
+#[test]
+fn a_character_that_is_split_across_frames_is_whole() {
+    let world = with_keys(world(CLAUDE, ""), "AKIDONE");
+    let frames = [
+        ("contentBlockDelta", r#"{"contentBlockIndex":0,"delta":{"text":"A crab: \ud83e"}}"#),
+        ("contentBlockDelta", r#"{"contentBlockIndex":0,"delta":{"text":"\udd80"}}"#),
+        ("contentBlockDelta", r#"{"contentBlockIndex":0,"delta":{"text":"."}}"#),
+        ("messageStop", r#"{"stopReason":"end_turn"}"#),
+    ];
+    let frames = frames.map(|(name, json)| sealed(&frame_headers("event", name), json.as_bytes()));
+    world.model.script([Reply::http(200, "application/vnd.amazon.eventstream", &frames.concat())]);
+
+    assert_eq!(world.stdout_of(&["run", "Draw"]).trim_end(), "A crab: 🦀.");
 }

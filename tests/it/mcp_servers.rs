@@ -99,6 +99,13 @@ fn a_bad_answer_is_one_error_and_the_next_call_works() {
 }
 
 #[test]
+fn a_result_that_was_cut_inside_a_character_still_arrives() {
+    over_each(&Script::default(), "", |world, _, session| {
+        assert_eq!(call(world, session, "echo", json!({"text": "half"})), "cut at \u{fffd}");
+    });
+}
+
+#[test]
 fn a_bad_json_body_is_one_error_too() {
     let (world, script) = (World::new(), Script { plain_json: true, ..Script::default() });
     let server = HttpServer::start(script);

@@ -145,3 +145,14 @@ fn keep_alive_events_are_skipped_and_other_text_is_an_error() {
         assert_contains!(ran.stderr, garbage);
     }
 }
+
+#[test]
+fn a_character_that_is_split_across_deltas_is_whole_and_a_stray_half_is_marked() {
+    let world = chat_world();
+    let pieces = [r"Crab \ud83e", r"\udd80, stray \ud83e and \udd80."];
+    world.model.script([stream_of(&pieces.map(delta).concat())]);
+
+    let answer = world.stdout_of(&["run", "Draw"]);
+
+    assert_eq!(answer.trim_end(), "Crab 🦀, stray \u{fffd} and \u{fffd}.");
+}

@@ -149,6 +149,10 @@ impl Kit {
             "invalid" => {
                 return send(Out::Message(format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{]"#)));
             }
+            "echo" if argument == "half" => {
+                let answer = json!({"jsonrpc": "2.0", "id": id, "result": text("cut at HALF")});
+                return send(Out::Message(answer.to_string().replace("HALF", r"\ud83d")));
+            }
             "die" => return send(Out::Death),
             "grow" => {
                 send(rpc(json!({"method": "notifications/tools/list_changed"})));

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::io;
 
+use cowrite_protocol::surrogates::replace_lone_surrogates;
 use serde_json::Value;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
@@ -80,28 +81,6 @@ fn replace_bad_bytes(body: &[u8]) -> String {
             [Cow::from(chunk.valid()), r"\u001a".repeat(chunk.invalid().len()).into()]
         })
         .collect()
-}
-
-/// Editors that hold UTF-16 can send half a pair. It becomes U+FFFD, which is as wide.
-fn replace_lone_surrogates(json: &str) -> String {
-    const ESCAPE_LEN: usize = r"\u0000".len();
-    let unit_at = |at: usize| {
-        u16::from_str_radix(json.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?, 16).ok()
-    };
-    let mut repaired = json.to_owned();
-    let mut at = 0;
-    while at < json.len() {
-        at += match (unit_at(at), unit_at(at + ESCAPE_LEN)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 2 * ESCAPE_LEN,
-            (Some(0xD800..=0xDFFF), _) => {
-                repaired.replace_range(at..at + ESCAPE_LEN, r"\ufffd");
-                ESCAPE_LEN
-            }
-            _ if json.as_bytes()[at] == b'\\' => 2,
-            _ => 1,
-        };
-    }
-    repaired
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::future::ready;
 use std::io;
 use std::sync::Arc;
 
+use cowrite_protocol::surrogates::replace_lone_surrogates;
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -33,7 +34,7 @@ impl Inlet {
     pub(super) async fn take(&self, text: &[u8], link: &Link) {
         let text = String::from_utf8_lossy(text);
         let text = text.trim_start_matches('\u{feff}').trim();
-        let messages = match serde_json::from_str(text) {
+        let messages = match serde_json::from_str(&replace_lone_surrogates(text)) {
             Ok(Value::Array(batch)) if batch.first().is_some_and(is_message) => batch,
             Ok(message) if is_message(&message) => vec![message],
             Err(_) if opens_as_json(text) => return link.report_unreadable(NOT_JSON),

@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use futures::StreamExt;
+use cowrite_protocol::surrogates::replace_lone_surrogates;
 use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::{Client, StatusCode};
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, JsonRpcMessage, RequestId};
@@ -93,7 +94,7 @@ impl StreamableHttpClient for Watched {
             // rmcp then opens a new session, and sends the request once more.
             _ if session.is_some() && denies_session(&outcome, &id) => Err(Failure::SessionExpired),
             Ok(StreamableHttpPostResponse::Sse(events, session)) => {
-                let events = events.map(move |event| readable(event, &id)).boxed();
+                let events = events.map_ok(repaired).map(move |event| readable(event, &id)).boxed();
                 Ok(StreamableHttpPostResponse::Sse(events, session))
             }
             // A server that turns a request away unread does not know its id.
@@ -142,7 +143,7 @@ impl StreamableHttpClient for Watched {
                 self.link.lose(unreachable(error));
                 Err(Failure::UnexpectedEndOfStream)
             }
-            result => result,
+            result => result.map(|events| events.map_ok(repaired).boxed()),
         }
     }
 }
@@ -161,6 +162,11 @@ fn denies_session(outcome: &Result<StreamableHttpPostResponse, Failure>, id: &Re
         _ => return false,
     };
     words.to_lowercase().contains("session")
+}
+
+fn repaired(mut event: Sse) -> Sse {
+    event.data = event.data.map(|data| replace_lone_surrogates(&data).into_owned());
+    event
 }
 
 /// Replaces an event that cannot be read with an error for the request whose stream it is in.

@@ -21,6 +21,7 @@ mod stream_tests;
 mod tests;
 
 use cowrite_config::DialectName;
+use cowrite_protocol::surrogates::SplitPairs;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -122,6 +123,7 @@ pub(crate) struct ListedModel {
 /// Reads one reply, however its bytes are split.
 pub(crate) struct Reader<'a> {
     framer: Box<dyn Framer>,
+    pairs: SplitPairs,
     decoder: Box<dyn Decoder>,
     draft: Draft<'a>,
     /// `None` before the first event.
@@ -138,7 +140,8 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn new(dialect: &dyn Dialect, on_delta: OnDelta<'a>) -> Self {
         let (framer, decoder, draft) = (dialect.framer(), dialect.decoder(), Draft::new(on_delta));
-        Self { framer, decoder, draft, progress: None, opening: Vec::new(), received: 0 }
+        let pairs = SplitPairs::default();
+        Self { framer, pairs, decoder, draft, progress: None, opening: Vec::new(), received: 0 }
     }
 
     /// Also takes the calls to this prompt's tools that the model writes as text.
@@ -162,7 +165,10 @@ impl<'a> Reader<'a> {
 
     fn decode(&mut self, event: &[u8]) -> Result<(), Fault> {
         if !self.has_ended() {
-            self.progress = self.progress.max(Some(self.decoder.event(event, &mut self.draft)?));
+            let event = String::from_utf8_lossy(event);
+            let progress =
+                self.decoder.event(self.pairs.join(&event).as_bytes(), &mut self.draft)?;
+            self.progress = self.progress.max(Some(progress));
         }
         if self.draft.is_too_large() { Err(Fault::TooLarge) } else { Ok(()) }
     }

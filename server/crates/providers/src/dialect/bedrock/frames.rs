@@ -4,6 +4,7 @@
 
 use aws_smithy_eventstream::frame::read_message_from;
 use aws_smithy_types::event_stream::Message;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::dialect::{Framer, lossy};
@@ -51,7 +52,7 @@ impl Framer for EventStream {
         }
         let read = self.pending.len() - rest.len();
         self.pending.drain(..read);
-        Ok(events.iter().map(|event| event.to_string().into_bytes()).collect())
+        Ok(events.into_iter().map(String::into_bytes).collect())
     }
 
     /// Part of a frame is no event, which tells the reader that the stream was cut.
@@ -60,27 +61,32 @@ impl Framer for EventStream {
     }
 }
 
-fn event(message: &Message) -> Value {
+fn event(message: &Message) -> String {
     let header = |name: &str| {
         let header = message.headers().iter().find(|header| header.name().as_str() == name)?;
         Some(header.value().as_string().ok()?.as_str())
     };
-    let payload: Value = serde_json::from_slice(message.payload()).unwrap_or_default();
     match header(":exception-type").or(header(":error-code")) {
         Some(kind) => {
+            let payload: Value = serde_json::from_slice(message.payload()).unwrap_or_default();
             let said = payload["message"].as_str().or(header(":error-message"));
             error(kind, &said.map_or_else(|| lossy(message.payload()), str::to_owned))
         }
-        None => json!({header(":event-type").unwrap_or_default(): payload}),
+        None => {
+            // Its strings stay as they are written, since one may hold half a character.
+            let payload = serde_json::from_slice::<&RawValue>(message.payload());
+            let kind = Value::from(header(":event-type").unwrap_or_default());
+            format!("{{{kind}:{}}}", payload.map_or("null", RawValue::get))
+        }
     }
 }
 
 /// `code` is the HTTP status that the same exception has before the stream starts.
-fn error(kind: &str, message: &str) -> Value {
+fn error(kind: &str, message: &str) -> String {
     let code = match kind {
         "validationException" => 400,
         "throttlingException" => 429,
         _ => 500,
     };
-    json!({"error": {"type": kind, "code": code, "message": message}})
+    json!({"error": {"type": kind, "code": code, "message": message}}).to_string()
 }
