@@ -236,6 +236,27 @@ fn a_failed_or_cancelled_summary_loses_nothing() {
 }
 
 #[test]
+fn a_summary_that_the_output_limit_cut_is_never_used() {
+    let world = world();
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    fill(&world, &session);
+    let whole = world.model.last_request().turns;
+    let cut = || Reply::text("Chose the na").output_limit();
+
+    world.model.script([cut(), cut(), Reply::text("Done.")]);
+    assert_contains!(session.start("/compact").error().message, "reached its output limit");
+    assert_contains!(world.model.last_request().user_text(), "at most 500 words");
+    session.prompt("Go on");
+    assert_eq!(world.model.last_request().turns[..whole.len()], whole);
+
+    world.model.script([cut(), Reply::text(NOTES), Reply::text("Done.")]);
+    session.prompt("/compact");
+    session.prompt("Finish it");
+    assert_contains!(world.model.last_request().user_text(), &format!("Your notes:\n{NOTES}\n"));
+}
+
+#[test]
 fn a_summary_outlasts_a_restart_but_not_a_rewind_to_before_it() {
     let world = world();
     let editor = world.editor(Profile::Plain);

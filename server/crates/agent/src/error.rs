@@ -52,6 +52,11 @@ pub enum AgentError {
     Oversize,
     #[error("{0} answered with nothing. Send the prompt again, or choose another model.")]
     EmptyReply(String),
+    #[error(
+        "{0} reached its output limit before the summary was whole, so the conversation stays as \
+         it was. Try again, or choose another model."
+    )]
+    CutSummary(String),
     #[error("Cowrite hit a bug, and its log has the details. The session is saved: try again.")]
     Panicked,
 }

@@ -61,7 +61,7 @@ pub(crate) async fn ask_model(
     Ok(Some((model.id(), completion)))
 }
 
-/// Asks one question outside the conversation, with no tools. The user sees only the waits.
+/// Asks for a summary outside the conversation, with no tools. The user sees only the waits.
 pub(crate) async fn ask_aside(
     conversation: &mut Conversation,
     system: &str,
@@ -82,6 +82,9 @@ pub(crate) async fn ask_aside(
     let (model, completion) = narrate(&shared.recorder, None, &mut Vec::new(), complete).await?;
     if let Some(tokens) = completion.usage {
         shared.spend(model.id(), tokens, cost(&*model, tokens));
+    }
+    if completion.finish == Finish::OutputLimit {
+        return Err(AgentError::CutSummary(model.id()));
     }
     let answer = completion.reply.text();
     if answer.trim().is_empty() || completion.finish == Finish::Refusal {

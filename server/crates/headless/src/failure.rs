@@ -29,6 +29,7 @@ impl From<&AgentError> for Status {
             AgentError::Provider(_)
             | AgentError::SignIn(_)
             | AgentError::Outside(_)
+            | AgentError::CutSummary(_)
             | AgentError::EmptyReply(_) => Self::Provider,
             _ => Self::Other,
         }

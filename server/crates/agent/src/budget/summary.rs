@@ -106,10 +106,10 @@ async fn summarise(
     focus: &str,
 ) -> Result<String, AgentError> {
     let mut piece_bytes = bytes(window / 2).max(SMALLEST_PIECE);
-    let mut summary = String::new();
+    let most_words = (longest / 8).min(1_500);
+    let (mut summary, mut words) = (String::new(), most_words);
     while !record.is_empty() {
         let (piece, rest) = record.split_at(record.floor_char_boundary(piece_bytes));
-        let words = (longest / 8).min(1_500);
         let earlier = if summary.is_empty() {
             String::new()
         } else {
@@ -122,6 +122,7 @@ async fn summarise(
             Err(error) if error.is_overflow() && piece.len() > SMALLEST_PIECE => {
                 piece_bytes = piece.len() / 2;
             }
+            Err(AgentError::CutSummary(_)) if words == most_words => words /= 3,
             Err(error) => return Err(error),
         }
     }
