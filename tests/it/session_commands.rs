@@ -86,6 +86,20 @@ fn export_writes_the_transcript_and_replaces_no_file() {
 }
 
 #[test]
+fn export_takes_a_path_with_or_without_quotes() {
+    let world = World::new();
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    work(&world, &session);
+    for (typed, name) in
+        [("\"a b.md\"", "a b.md"), ("'c d.md'", "c d.md"), ("'90s plan.md", "'90s plan.md")]
+    {
+        session.prompt(&format!("/export {typed}"));
+        assert!(world.path(name).is_file(), "{typed}");
+    }
+}
+
+#[test]
 fn config_changes_harmless_settings_only_and_shows_no_secret() {
     let world = World::new();
     world.configure(

@@ -222,3 +222,17 @@ fn a_rejected_baseline_lets_the_edit_go_on_and_is_not_asked_again() {
     session.wait_to_see("nothing was checked");
     assert!(world.path("a").exists() && !world.path("tested").exists());
 }
+
+#[test]
+fn a_package_s_folder_may_be_in_quotes() {
+    let world = World::new().with_files([("my app/Makefile", "test:\n\techo >> ran\n")]);
+    let editor = world.editor(Profile::Zed);
+    editor.allow_everything();
+    let session = editor.new_session();
+
+    for command in ["/verify test my app", "/verify test \"my app\"", "/verify 'my app'"] {
+        session.prompt(command);
+    }
+
+    assert_eq!(world.read("my app/ran"), "\n\n\n");
+}

@@ -64,7 +64,7 @@ pub use agent::{Agent, Folders, Toolbox};
 pub use archive::{Archive, Charge};
 pub use child::{Assignment, Child, Role};
 pub use choices::{Choice, Choices, Menu, describe_mode};
-pub use commands::{CommandInfo, Commands, Response};
+pub use commands::{CommandInfo, Commands, Response, unquoted};
 pub use cowrite_config::Mode;
 pub use cowrite_providers::{Effort, ModelChoice, Part, ToolSpec};
 pub use desk::Desk;

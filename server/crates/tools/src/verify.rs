@@ -14,7 +14,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use cowrite_agent::{
     CallSummary, CommandInfo, Desk, Prepared, SlashCommand, Tool, ToolContext, ToolError, ToolKind,
-    ToolOutput, ToolSpec, may_run_commands, parse_arguments,
+    ToolOutput, ToolSpec, may_run_commands, parse_arguments, unquoted,
 };
 use cowrite_config::{Settings, VerifySettings};
 use cowrite_shell::{Ending, Until};
@@ -68,8 +68,8 @@ impl Tool for Verify {
         Some((info, |text| {
             let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
             match Kind::ALL.into_iter().find(|kind| kind.name() == word) {
-                Some(_) => json!({"check": word, "path": rest.trim()}),
-                None => json!({"path": text}),
+                Some(_) => json!({"check": word, "path": unquoted(rest.trim())}),
+                None => json!({"path": unquoted(text)}),
             }
         }))
     }

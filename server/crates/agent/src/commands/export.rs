@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use cowrite_config::{create_file, remedy};
 
 use super::sessions::read_log;
-use super::{Command, CommandInfo};
+use super::{Command, CommandInfo, unquoted};
 use crate::error::AgentError;
 use crate::event::Event;
 use crate::log::Entry;
@@ -18,7 +18,7 @@ pub(super) const EXPORT: Command = Command {
         description: "Save this conversation as Markdown",
         hint: Some("file or folder"),
     },
-    run: |conversation, path| Box::pin(export(&conversation.shared, path)),
+    run: |conversation, path| Box::pin(export(&conversation.shared, unquoted(path))),
 };
 
 async fn export(shared: &Shared, path: &str) -> Result<String, AgentError> {

@@ -153,6 +153,12 @@ pub(crate) fn named(blocks: &[PromptBlock]) -> impl Iterator<Item = (&str, &str)
     })
 }
 
+/// A path as it was meant. It needs no quotes, but people put them around one with spaces.
+pub fn unquoted(path: &str) -> &str {
+    let inside = |quote| path.strip_prefix(quote)?.strip_suffix(quote);
+    ['"', '\''].into_iter().find_map(inside).unwrap_or(path)
+}
+
 /// An unknown name is left for the model: it may well be a path.
 pub(crate) async fn find(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocation> {
     named(blocks).next()?;
