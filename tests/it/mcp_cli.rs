@@ -186,3 +186,19 @@ fn an_mcp_json_is_read_as_people_write_it_or_says_why_not() {
         assert_eq!(mcp(&world, "list").stderr.contains("no object `mcpServers`"), is_mistaken);
     }
 }
+
+#[test]
+fn an_mcp_json_may_have_comments_and_trailing_commas() {
+    let file = r#"// Ours
+        {"servers": {/* "old": {}, */ "db": {"command": "db", "args": ["a//b",],},},}"#;
+    let world = World::new().with_files([(".mcp.json", file)]);
+    assert_eq!(listed(&world)[0]["target"], "db a//b");
+
+    world.write(".mcp.json", "// None yet\n");
+    assert!(!mcp(&world, "list").stderr.contains(".mcp.json"));
+
+    world.write(".mcp.json", file.replace(r#""db", "#, r#""db" "#));
+    let warning = mcp(&world, "list").stderr;
+    assert_contains!(warning, "is not JSON");
+    assert_contains!(warning, "line 2");
+}

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::parse_jsonc;
+
 /// Its texts may hold `${VAR}` and `${VAR:-default}`, which are filled in when it connects.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, expecting = "a table")]
@@ -83,8 +85,8 @@ pub(crate) fn servers_of(
     source: &ServerSource,
     warnings: &mut Vec<String>,
 ) -> BTreeMap<String, ServerSettings> {
-    let (path, text) = (path.display(), text.trim_start_matches('\u{feff}').trim());
-    let file = serde_json::from_str(if text.is_empty() { "{}" } else { text });
+    let (path, text) = (path.display(), text.trim_start_matches('\u{feff}'));
+    let file = parse_jsonc(text).map(|root| root.to_serde_value().unwrap_or_default());
     let file: Value = file.unwrap_or_else(|error| {
         warnings.push(format!("{path} is not JSON ({error}). Mend it to use its servers."));
         Value::Null

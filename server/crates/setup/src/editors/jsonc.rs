@@ -1,22 +1,8 @@
 //! Edits JSON with comments in place. What is not named keeps its bytes.
 
-use jsonc_parser::ParseOptions;
+use cowrite_config::parse_jsonc;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
-
-/// What editors accept: comments and trailing commas, but none of JSON5's other liberties.
-const SYNTAX: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
 
 /// Follows a value that the user might also have set, so that only Cowrite's is taken out again.
 const MARK: &str = "/* added by cowrite setup */";
@@ -86,7 +72,7 @@ fn marked(value: &str) -> String {
 }
 
 fn parse(text: &str) -> Result<CstRootNode, String> {
-    let root = CstRootNode::parse(text, &SYNTAX).map_err(|error| error.to_string())?;
+    let root = parse_jsonc(text).map_err(|error| error.to_string())?;
     if root.value().is_some() && root.object_value().is_none() {
         return Err("it does not hold a JSON object".into());
     }
