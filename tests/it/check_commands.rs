@@ -1,10 +1,15 @@
 //! `cowrite verify` and `cowrite review`, and the CI job of the manual.
 #![cfg(unix)]
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use cowrite_tests::model::Reply;
 use cowrite_tests::{World, assert_contains, binary};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
+use crate::commands::{stubborn, watch_children};
 use crate::headless::cowrite;
 use crate::review::{commit, git, repository};
 
@@ -47,6 +52,36 @@ fn a_failed_build_skips_the_rest_of_a_package_s_checks() {
 
     cowrite(&world, &["verify", "test", "app"]).exits(0);
     assert!(world.path("app/ran").exists());
+}
+
+#[test]
+fn a_signal_to_verify_ends_all_that_its_check_started() {
+    for (signal, code) in
+        [(Signal::INT, Some(130)), (Signal::TERM, Some(130)), (Signal::KILL, None)]
+    {
+        let world = World::new();
+        let wait_for_children = watch_children(&world);
+        world.replace_config(&format!("verify.test = '{}'", stubborn(&world, "sleep 60")));
+        let mut verify = world.cowrite().arg("verify").stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(verify.stderr.take().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap() == "started"));
+
+        kill_process(Pid::from_child(&verify), signal).unwrap();
+
+        assert_eq!(verify.wait().unwrap().code(), code);
+        wait_for_children();
+    }
+}
+
+#[test]
+fn a_check_has_the_user_s_environment_and_no_exit_code_if_it_is_killed() {
+    let world = World::new().with_env("DEPLOY_TOKEN", "mine");
+    world.replace_config("verify.test = 'echo token $DEPLOY_TOKEN; kill -9 $$'");
+
+    let ran = cowrite(&world, &["verify", "--json"]).exits(5);
+
+    assert_contains!(ran.stderr, "token mine");
+    assert_eq!(ran.json("VerifyOutput")["checks"][0]["exit_code"], json!(null));
 }
 
 #[test]

@@ -4,14 +4,14 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{ExitStatus, Stdio};
+use std::pin::pin;
+use std::process::Stdio;
 
 use cowrite_config::{Dirs, Settings};
 use cowrite_protocol::run::{VERSION, VerifyCheck, VerifyOutput, VerifyVerdict};
-use cowrite_shell::{CommandLine, shell_argv};
+use cowrite_shell::{CommandLine, shell_argv, supervised_command};
 use cowrite_tools::{Check, CheckKind, wanted_checks};
 use cowrite_workspace::Project;
-use tokio::process::Command;
 
 use crate::failure::{Failure, Status};
 use crate::interrupts::Interrupts;
@@ -22,18 +22,11 @@ pub async fn verify(dirs: &Dirs, cwd: &Path, words: &[String], json: bool) -> Re
     let mut interrupts = Interrupts::watch(None)?;
     let (mut checks, mut is_built) = (Vec::new(), true);
     for check in find(dirs, cwd, words).await? {
-        let mut status = None;
-        if is_built {
-            status = tokio::select! {
-                biased;
-                _ = interrupts.next() => return Err(Failure::new(Status::Cancelled, "Cancelled.")),
-                status = execute(&check) => Some(status?),
-            };
-        }
-        let verdict = match status {
-            None => VerifyVerdict::Skipped,
-            Some(status) if status.success() => VerifyVerdict::Passed,
-            Some(_) => VerifyVerdict::Failed,
+        let exit_code = if is_built { execute(&check, &mut interrupts).await? } else { None };
+        let verdict = match exit_code {
+            _ if !is_built => VerifyVerdict::Skipped,
+            Some(0) => VerifyVerdict::Passed,
+            _ => VerifyVerdict::Failed,
         };
         is_built &= check.kind != CheckKind::Build || verdict == VerifyVerdict::Passed;
         checks.push(VerifyCheck {
@@ -41,7 +34,7 @@ pub async fn verify(dirs: &Dirs, cwd: &Path, words: &[String], json: bool) -> Re
             command: check.command,
             folder: check.folder.display().to_string(),
             verdict,
-            exit_code: status.and_then(|status| status.code()),
+            exit_code,
         });
     }
 
@@ -80,12 +73,28 @@ async fn find(dirs: &Dirs, cwd: &Path, words: &[String]) -> Result<Vec<Check>, F
     checks.map_err(|error| Failure::usage(error.message()))
 }
 
-async fn execute(check: &Check) -> io::Result<ExitStatus> {
+/// The check's exit code, if it had one. However it ends, all that it started has ended too.
+async fn execute(check: &Check, interrupts: &mut Interrupts) -> Result<Option<i32>, Failure> {
     progress(&format!("> {}: {}", check.kind.name(), check.command));
-    let argv = shell_argv(&CommandLine::parse(&check.command));
-    let mut command = Command::new(&argv[0]);
-    command.args(&argv[1..]).current_dir(&check.folder).kill_on_drop(true);
-    command.stdin(Stdio::null()).stdout(io::stderr()).status().await
+    let mut command = supervised_command(&shell_argv(&CommandLine::parse(&check.command)))?;
+    command.current_dir(&check.folder).stdout(io::stderr()).stderr(Stdio::piped());
+    let mut supervisor = command.spawn()?;
+    let lifeline = supervisor.stdin.take();
+    let mut ending = pin!(supervisor.wait_with_output());
+    let ended = tokio::select! {
+        biased;
+        _ = interrupts.next() => {
+            drop(lifeline);
+            ending.await?;
+            return Err(Failure::new(Status::Cancelled, "Cancelled."));
+        }
+        ended = &mut ending => ended?,
+    };
+    if ended.stderr.is_empty() {
+        return Ok(ended.status.code());
+    }
+    progress(String::from_utf8_lossy(&ended.stderr).trim_end());
+    Ok(None)
 }
 
 fn line(VerifyCheck { kind, command, verdict, .. }: &VerifyCheck) -> String {

@@ -18,4 +18,4 @@ pub use job::{Ending, Excerpt, Footprint, Job, Kept, Launch, Until};
 pub use judge::{Access, Verdict, judge};
 pub use parse::CommandLine;
 pub use rules::Rules;
-pub use supervisor::{Role, filter_command, server_command, supervise};
+pub use supervisor::{Role, filter_command, server_command, supervise, supervised_command};

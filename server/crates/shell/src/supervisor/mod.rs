@@ -77,6 +77,15 @@ pub fn filter_command(
     piped(Role::Filter, program, environment)
 }
 
+/// A program that gets no input, and this process's environment. Closing the command's stdin ends
+/// the program's whole tree.
+pub fn supervised_command(program: &[OsString]) -> io::Result<tokio::process::Command> {
+    let argv = prefix(Role::Piped)?;
+    let mut command = tokio::process::Command::new(&argv[0]);
+    command.args(&argv[1..]).args(program).stdin(Stdio::piped());
+    Ok(command)
+}
+
 fn piped(
     role: Role,
     program: &OsStr,
