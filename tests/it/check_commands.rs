@@ -144,6 +144,26 @@ fn each_scope_shows_its_own_work() {
 }
 
 #[test]
+fn a_base_is_a_branch_whatever_it_is_called() {
+    let world = changed_repository();
+    let names = ["staged", "uncommitted", "branch"];
+    for name in names {
+        let refused = cowrite(&world, &["review", "--base", name]).exits(2);
+        assert_contains!(refused.stderr, "is no branch or commit");
+        git(&world, &["branch", name]);
+    }
+    commit(&world);
+
+    for name in names {
+        world.model.script([Reply::text("Findings: 0")]);
+        cowrite(&world, &["review", "--base", name]).exits(0);
+        let asked = world.model.last_request().user_text();
+        assert_contains!(asked, &format!("changes since `{name}`"));
+        assert_contains!(asked, "+    return max(items)");
+    }
+}
+
+#[test]
 fn a_review_that_did_not_happen_or_cannot_be_read_never_passes() {
     cowrite(&World::new(), &["review"]).exits(2);
     let world = changed_repository();

@@ -54,7 +54,10 @@ enum Threshold {
 
 pub(crate) fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { staged, base, focus, fail_on, json, model, limits, .. } = arguments;
-    let scope = base.unwrap_or_else(|| if staged { "staged" } else { "uncommitted" }.into());
+    let scope = match base {
+        Some(base) => format!("--base={base}"),
+        None => if staged { "staged" } else { "uncommitted" }.into(),
+    };
     let fail_on = match fail_on {
         Threshold::Low => Some(ReviewSeverity::Low),
         Threshold::Medium => Some(ReviewSeverity::Medium),

@@ -18,7 +18,7 @@ use crate::run::{Format, Outcome, Runner, Setup};
 use crate::streams::{conclude, print_json, print_text, progress};
 
 pub struct Request {
-    /// As `/review` takes it: `uncommitted`, `staged`, `branch` or a base.
+    /// As `/review` takes it: `uncommitted`, `staged` or `--base=REF`.
     pub scope: String,
     pub focus: Option<String>,
     /// The mildest finding that fails the review.

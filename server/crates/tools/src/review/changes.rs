@@ -113,6 +113,14 @@ impl Scope {
 }
 
 async fn base_named<'a>(word: &'a str, root: &Path) -> Result<(&'a str, String), ToolError> {
+    // This form can name a branch that is called `staged`, or by another of the command's words.
+    if let Some(name) = word.strip_prefix("--base=") {
+        return commit(root, name).await?.map(|id| (name, id)).ok_or_else(|| {
+            ToolError::new(format!(
+                "`{name}` is no branch or commit here. Fetch it, or name another."
+            ))
+        });
+    }
     let usual: &[&str] = if word == "branch" { &USUAL_BASES } else { &[] };
     for &name in usual {
         if let Some(id) = commit(root, name).await? {
