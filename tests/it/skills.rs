@@ -53,6 +53,29 @@ fn skills_load_as_people_save_them_and_a_broken_one_is_named_once() {
 }
 
 #[test]
+fn a_hash_is_text_in_a_description_and_a_comment_elsewhere() {
+    let cases = [
+        ("Fix issue #12 style reports", "Fix issue #12 style reports"),
+        ("Use when: issue\n  #12 is back", "Use when: issue #12 is back"),
+        ("'Quoted #1' # a comment", "Quoted #1"),
+        (">\n  Folded #2", "Folded #2"),
+        ("See #3\nother: not: YAML", "See #3"),
+    ];
+    let world = World::new();
+    for (number, (written, _)) in cases.iter().enumerate() {
+        let text = format!("---\nname: n{number} # a comment\ndescription: {written}\n---\nText");
+        world.write(format!(".cowrite/skills/{number}/SKILL.md"), text);
+    }
+    let editor = world.editor(Profile::Zed);
+
+    let system = ask(&world, &editor.new_session(), "Hello").system + "\n";
+
+    for (number, (_, meant)) in cases.iter().enumerate() {
+        assert_has(&system, &format!("- n{number}: {meant}\n"));
+    }
+}
+
+#[test]
 fn many_skills_keep_to_the_budget_and_any_can_be_found() {
     let first_request = |count: usize| {
         let world = World::new();

@@ -10,6 +10,8 @@ use crate::layer::read_text;
 const MOST_FILES: usize = 1_000;
 /// Front matter is parsed each time that commands are listed.
 const MOST_HEAD_BYTES: usize = 64 << 10;
+/// Fields in which a `#` is meant as text, as in "issue #12". In any other it starts a comment.
+const PROSE: [&str; 2] = ["description", "argument-hint"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Document {
@@ -39,8 +41,9 @@ impl Document {
         if head.iter().map(|line| line.len()).sum::<usize>() > MOST_HEAD_BYTES {
             return Err(format!("its front matter is over {} KiB", MOST_HEAD_BYTES >> 10));
         }
-        let fields =
-            yaml(&head.concat()).or_else(|problem| yaml(&quoted(head)).or(Err(problem)))?;
+        let is_misread = |entry: &str| is_prose_with_hash(entry) || yaml(entry).is_err();
+        let fields = yaml(&quoted(head, is_prose_with_hash))
+            .or_else(|problem| yaml(&quoted(head, is_misread)).or(Err(problem)))?;
         Ok(Self { fields, body: body.trim().into() })
     }
 
@@ -81,13 +84,20 @@ fn yaml(text: &str) -> Result<Map<String, Value>, String> {
     })
 }
 
-/// Quotes each top-level value that is not YAML as it stands, most often for a colon in it.
-fn quoted(lines: &[&str]) -> String {
+fn is_prose_with_hash(entry: &str) -> bool {
+    entry.split_once(':').is_some_and(|(key, value)| {
+        let is_plain = !value.trim_start().starts_with(['"', '\'', '>', '|']);
+        PROSE.contains(&key) && is_plain && value.contains('#')
+    })
+}
+
+/// Quotes the value of each top-level entry that YAML would misread, most often for a colon in it.
+fn quoted(lines: &[&str], is_misread: impl Fn(&str) -> bool) -> String {
     let entries = lines.chunk_by(|_, next| next.starts_with([' ', '\t', '-', '\n']));
     let quote = |entry: &[&str]| {
         let text = entry.concat();
         match text.split_once(':') {
-            Some((key, value)) if yaml(&text).is_err() => {
+            Some((key, value)) if is_misread(&text) => {
                 let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
                 format!("{key}: {}\n", Value::from(value))
             }
