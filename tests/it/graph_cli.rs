@@ -240,3 +240,21 @@ fn constructions_call_a_constructor_in_json_as_in_text() {
     let impact = answer(&world, "impact Cart.__init__");
     assert_eq!(each(&impact["subjects"][0]["resolved"], "/symbol/name"), json!(["shop"]));
 }
+
+#[test]
+fn the_map_shows_constructions_under_a_constructor() {
+    let sole = "class Cart:\n    def __init__(self): pass\n\nkind = Cart\ncart = Cart()\n";
+    let several = "class A {\n  A() {}\n  A(int n) {}\n  static A Make() { return new A(1); }\n}\n";
+    // The map numbers the one file as 0, its class as 1, and the class's members from 2.
+    let map = |name, source| {
+        let world = World::new().with_files([(name, source)]);
+        let page = world.read(text(&world, "view --no-open").trim_end());
+        let data = page.split_once(r#"type="application/json">"#).unwrap().1;
+        serde_json::from_str::<Value>(data.split_once("</script>").unwrap().0).unwrap()
+    };
+
+    let resolved = map("cart.py", sole)["resolved"].take();
+    let uses = resolved.as_array().unwrap().iter().filter(|edge| edge[1] == 2);
+    assert_eq!(uses.map(|edge| &edge[0][1]).collect::<Vec<_>>(), [5]);
+    assert_eq!(map("A.cs", several)["possible"], json!([[[[4, 4]], [2]], [[[4, 4]], [3]]]));
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use crate::facts::Kind;
 use crate::graph::Graph;
 use crate::index::SymbolId;
 use crate::position::Location;
@@ -72,6 +73,28 @@ impl Graph {
             edges.possible.entry(symbols).or_default().extend(places);
         }
         edges.possible.retain(|symbols, _| !symbols.is_empty());
+        self.add_constructions(&mut edges);
         edges
+    }
+
+    /// As [`Graph::uses`] does, but from the edges at hand: a search for each would be quadratic.
+    fn add_constructions(&self, edges: &mut Edges) {
+        let mut places = FxHashMap::<_, Vec<_>>::default();
+        for (place, symbol) in &edges.resolved {
+            places.entry(*symbol).or_default().push(place.clone());
+        }
+        let resolved = |symbol: SymbolId| places.get(&symbol).cloned().unwrap_or_default();
+        let symbols = self.index.files().flat_map(|file| listed(&self.index, file));
+        for symbol in symbols.filter(|&symbol| self.index[symbol].kind == Kind::Constructor) {
+            match self.constructions(&self.describe(symbol), resolved) {
+                Some((found, true)) => {
+                    edges.resolved.extend(found.into_iter().map(|at| (at, symbol)))
+                }
+                Some((found, false)) if !found.is_empty() => {
+                    edges.possible.entry(vec![symbol]).or_default().extend(found);
+                }
+                _ => {}
+            }
+        }
     }
 }

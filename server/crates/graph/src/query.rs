@@ -210,7 +210,7 @@ impl Graph {
         definitions
     }
 
-    fn describe(&self, id: SymbolId) -> Definition {
+    pub(crate) fn describe(&self, id: SymbolId) -> Definition {
         let (facts, def) = (&self.index[id.file].facts, &self.index[id]);
         let owners = || facts.outward(def.scope).filter_map(|scope| facts[scope].owner);
         let mut path: Vec<_> = [id.def]

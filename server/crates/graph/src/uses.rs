@@ -22,10 +22,28 @@ impl Graph {
     /// only possible if the class has several constructors.
     pub fn uses(&self, definition: &Definition) -> References {
         let mut found = self.references(definition.id);
-        let class = definition.parent.filter(|_| self.index.holds(definition.id));
-        let (Kind::Constructor, Some(class)) = (definition.kind, class) else {
+        let Some((constructions, is_certain)) =
+            self.constructions(definition, |symbol| self.references(symbol).resolved)
+        else {
             return found;
         };
+        let list = if is_certain { &mut found.resolved } else { &mut found.possible };
+        list.extend(constructions);
+        list.sort_unstable();
+        list.dedup();
+        found
+    }
+
+    /// For a constructor, the constructions of its class that name no constructor, and whether it
+    /// is the only one that they can call. `resolved` gives a symbol's resolved references.
+    pub(crate) fn constructions(
+        &self,
+        definition: &Definition,
+        resolved: impl Fn(SymbolId) -> Vec<Location>,
+    ) -> Option<(Vec<Location>, bool)> {
+        let is_constructor = definition.kind == Kind::Constructor;
+        let class =
+            definition.parent.filter(|_| is_constructor && self.index.holds(definition.id))?;
         let (file, scope) = (definition.id.file, self.index[definition.id].scope);
         let facts = &self.index[file].facts;
         let others: Vec<_> = (0..facts.defs.len() as u32)
@@ -39,17 +57,13 @@ impl Graph {
             .collect();
         // Some languages tell which constructor each construction calls, on a token beside it.
         let line = |at: &Location| (at.path.clone(), at.range.start.line);
-        let known = others.iter().flat_map(|&def| self.references(SymbolId { file, def }).resolved);
-        let known = known.chain(found.resolved.iter().cloned());
+        let known = others.iter().chain([&definition.id.def]);
+        let known = known.flat_map(|&def| resolved(SymbolId { file, def }));
         let known: FxHashSet<_> = known.map(|at| line(&at)).collect();
-        let mut constructions = self.references(class).resolved;
+        let mut constructions = resolved(class);
         let name = self.index[class].name;
         constructions.retain(|at| !known.contains(&line(at)) && self.is_call(at, name));
-        let list = if others.is_empty() { &mut found.resolved } else { &mut found.possible };
-        list.extend(constructions);
-        list.sort_unstable();
-        list.dedup();
-        found
+        Some((constructions, others.is_empty()))
     }
 
     /// Each member that this one overrides, with its resolved uses, which may reach this one.
