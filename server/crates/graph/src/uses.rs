@@ -22,9 +22,11 @@ impl Graph {
     /// only possible if the class has several constructors.
     pub fn uses(&self, definition: &Definition) -> References {
         let mut found = self.references(definition.id);
-        let Some((constructions, is_certain)) =
-            self.constructions(definition, |symbol| self.references(symbol).resolved)
-        else {
+        let resolved = |symbol| match symbol == definition.id {
+            true => found.resolved.clone(),
+            false => self.references(symbol).resolved,
+        };
+        let Some((constructions, is_certain)) = self.constructions(definition, resolved) else {
             return found;
         };
         let list = if is_certain { &mut found.resolved } else { &mut found.possible };
