@@ -168,3 +168,19 @@ fn continuing_does_not_pass_over_this_projects_session_from_a_newer_cowrite() {
     age(&world, &own, 4);
     go_on().exits(0);
 }
+
+#[test]
+fn continuing_tells_of_a_later_session_whose_first_line_is_damaged() {
+    let world = World::new();
+    let damaged = store(&world, ".", "Later", 1);
+    world.write(log(&world, &damaged), world.read(log(&world, &damaged)).replacen('{', "", 1));
+    age(&world, &damaged, 1);
+    let go_on = || crate::headless::cowrite(&world, &["run", "--continue", "/status"]);
+    assert_contains!(go_on().exits(1).stderr, format!("{damaged}.jsonl does not start like"));
+
+    store(&world, ".", "Older", 2);
+    assert_contains!(go_on().exits(0).stderr, format!("{damaged}.jsonl, a later session"));
+
+    // The session that went on is now the later one.
+    assert!(!go_on().exits(0).stderr.contains(&damaged));
+}

@@ -102,9 +102,21 @@ impl Agent {
         host: Arc<dyn Host>,
         replay: bool,
     ) -> Result<Session, AgentError> {
+        self.open_with_warnings(id, folders, host, replay, Vec::new()).await
+    }
+
+    pub(crate) async fn open_with_warnings(
+        self: &Arc<Self>,
+        id: SessionId,
+        folders: Folders,
+        host: Arc<dyn Host>,
+        replay: bool,
+        warnings: Vec<String>,
+    ) -> Result<Session, AgentError> {
         let log = self.store.claim(id)?;
         let project = open_project(folders)?;
         let mut settings = self.settings(&project)?;
+        settings.warnings.extend(warnings);
         let (earlier, log) = blocking(move || Ok((log.read()?, log))).await?;
         // An editor lends its files only to a session that is open.
         let files = Workspace::new(project.clone(), None, host.link(), Some(self.dirs.intents()));

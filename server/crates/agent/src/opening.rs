@@ -31,13 +31,13 @@ impl Agent {
         host: Arc<dyn Host>,
         replay: bool,
     ) -> Result<(SessionId, Session), AgentError> {
-        let stored = match opening {
+        let (stored, warnings) = match opening {
             Opening::New => {
                 let id = SessionId::fresh();
                 return Ok((id, self.create(id, folders, host)?));
             }
             Opening::Latest => self.latest(&folders.cwd).await?,
-            Opening::Resume(name) | Opening::Fork(name) => self.find(name).await?,
+            Opening::Resume(name) | Opening::Fork(name) => (self.find(name).await?, Vec::new()),
         };
         let is_fork = matches!(opening, Opening::Fork(_));
         if stored.is_of_project(&folders.cwd) {
@@ -54,7 +54,7 @@ impl Agent {
             let (store, cwd) = (self.store.clone(), folders.cwd.clone());
             id = blocking(move || store.fork(id, &cwd)).await?;
         }
-        Ok((id, self.open(id, folders, host, replay).await?))
+        Ok((id, self.open_with_warnings(id, folders, host, replay, warnings).await?))
     }
 
     pub async fn find(&self, name: &str) -> Result<SessionSummary, AgentError> {
@@ -62,11 +62,24 @@ impl Agent {
         blocking(move || store.find(&name)).await
     }
 
-    async fn latest(&self, folder: &Path) -> Result<SessionSummary, AgentError> {
+    /// With a warning for each later log that could not be read.
+    async fn latest(&self, folder: &Path) -> Result<(SessionSummary, Vec<String>), AgentError> {
         let (store, folder) = (self.store.clone(), folder.to_owned());
-        blocking(move || store.latest(|cwd| is_one_project(cwd, &folder))).await?.ok_or_else(|| {
-            AgentError::Invalid("This project has no session to continue. Start a new one.".into())
+        blocking(move || {
+            let mut damaged = Vec::new();
+            let latest = store.latest(|cwd| is_one_project(cwd, &folder), &mut damaged)?;
+            let warn = |path: &PathBuf| {
+                format!("Skipped {}, a later session whose first line is damaged.", path.display())
+            };
+            match (latest, damaged.first()) {
+                (Some(latest), _) => Ok((latest, damaged.iter().map(warn).collect())),
+                (None, Some(path)) => Err(AgentError::DamagedLog { path: path.clone() }),
+                (None, None) => Err(AgentError::Invalid(
+                    "This project has no session to continue. Start a new one.".into(),
+                )),
+            }
         })
+        .await
     }
 }
 

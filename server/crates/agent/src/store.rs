@@ -148,16 +148,24 @@ impl Store {
     }
 
     /// The last used session with a prompt, of a folder that is `wanted`. One from a newer Cowrite
-    /// is an error, since passing over it would go on with another conversation.
+    /// is an error, since passing over it would go on with another conversation. A later
+    /// log that is damaged may be of any folder, so it stops nobody, and is added to `damaged`.
     pub(crate) fn latest(
         &self,
         wanted: impl Fn(&Path) -> bool,
+        damaged: &mut Vec<PathBuf>,
     ) -> Result<Option<SessionSummary>, AgentError> {
         let mut found = self.logs()?.into_iter().map(|(updated, id)| self.summary(id, updated));
         let latest = found.find(|summary| match summary {
             Ok(summary) => summary.title.is_some() && wanted(&summary.cwd),
             Err(AgentError::NewerLog { path, .. }) => {
                 log::folder(path).is_some_and(|it| wanted(&it))
+            }
+            Err(AgentError::DamagedLog { path }) => {
+                if log::folder(path).is_none_or(|it| wanted(&it)) {
+                    damaged.push(path.clone());
+                }
+                false
             }
             Err(_) => false,
         });
