@@ -106,6 +106,18 @@ fn a_result_that_was_cut_inside_a_character_still_arrives() {
 }
 
 #[test]
+fn an_unknown_field_in_an_event_does_not_break_the_connection() {
+    for (path, result) in [("/sse", "all read"), ("/mcp", "an unknown field")] {
+        let (world, server) = (World::new(), HttpServer::start(Script::default()));
+        let (_editor, session) = open(&world, &server.toml("kit", path));
+        status_with(&session, READY);
+
+        assert_contains!(call(&world, &session, "echo", json!({"text": "fields"})), result);
+        assert_answers(&world, &session);
+    }
+}
+
+#[test]
 fn a_bad_json_body_is_one_error_too() {
     let (world, script) = (World::new(), Script { plain_json: true, ..Script::default() });
     let server = HttpServer::start(script);

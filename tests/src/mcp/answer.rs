@@ -153,6 +153,15 @@ impl Kit {
                 let answer = json!({"jsonrpc": "2.0", "id": id, "result": text("cut at HALF")});
                 return send(Out::Message(answer.to_string().replace("HALF", r"\ud83d")));
             }
+            "echo" if argument == "fields" => {
+                let answer = json!({"jsonrpc": "2.0", "id": id, "result": text("all read")});
+                let fields = "x-trace: 1\r\nbare\rretry: soon\ndata: ";
+                return send(Out::Message(answer.to_string().replacen(
+                    ',',
+                    &format!(",\r\n{fields}"),
+                    1,
+                )));
+            }
             "die" => return send(Out::Death),
             "grow" => {
                 send(rpc(json!({"method": "notifications/tools/list_changed"})));

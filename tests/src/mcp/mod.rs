@@ -2,7 +2,7 @@
 //!
 //! | Tool | Does |
 //! |---|---|
-//! | `echo`, `tool_N` | Answers `TOOL: TEXT`, for its argument `text`. `echo` claims to be read-only, and answers `half` with half a surrogate pair. |
+//! | `echo`, `tool_N` | Answers `TOOL: TEXT`, for its argument `text`. `echo` claims to be read-only, and answers `half` with half a surrogate pair, and `fields` with unknown fields amid its event. |
 //! | `env` | Answers with the variable that `text` names, or `unset` |
 //! | `count` | Answers with how often this server has had this call |
 //! | `fail`, `refuse` | A result marked as an error; a JSON-RPC error |

@@ -1,14 +1,15 @@
 //! The older HTTP transport, which rmcp no longer has: one stream of events brings every message,
 //! and its first event says where to post ours.
 
-use std::io;
+use std::io::{self, Cursor};
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures::{Stream, StreamExt};
+use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{RequestBuilder, Response, StatusCode};
-use sse_stream::{Sse, SseStream};
+use sse_stream::{Error as SseError, Sse, SseStream};
 
 use super::http::{Endpoint, unreachable};
 use super::pipe::{Pipe, pipe};
@@ -93,8 +94,26 @@ fn events(response: Response) -> impl Stream<Item = Result<Sse, Trouble>> {
             false => Ok(piece),
         }
     });
-    SseStream::from_bytes_stream(bytes).map(move |event| {
+    // The parser fails on a line that the standard says to ignore, and drops the rest of its piece.
+    let mut after_return = false;
+    let lines = bytes.map_ok(move |piece| stream::iter(lines(&piece, &mut after_return)));
+    let events = SseStream::from_bytes_stream(lines.try_flatten()).filter(|event| {
+        future::ready(!matches!(event, Err(SseError::InvalidLine | SseError::IntParse(_))))
+    });
+    events.map(move |event| {
         let is_too_large = since_event.swap(0, Ordering::Relaxed) > LARGEST_MESSAGE;
         event.map_err(|_| Trouble::new(if is_too_large { TOO_LARGE } else { CLOSED }))
     })
+}
+
+/// Cuts a piece after each line end, which becomes a line feed. A CRLF may span two pieces.
+fn lines(piece: &[u8], after_return: &mut bool) -> Vec<io::Result<Cursor<Vec<u8>>>> {
+    let bytes =
+        piece.iter().filter_map(|&byte| match (mem::replace(after_return, byte == b'\r'), byte) {
+            (true, b'\n') => None,
+            (_, b'\r') => Some(b'\n'),
+            _ => Some(byte),
+        });
+    let text: Vec<u8> = bytes.collect();
+    text.split_inclusive(|&byte| byte == b'\n').map(|line| Ok(Cursor::new(line.to_vec()))).collect()
 }

@@ -177,6 +177,8 @@ fn readable(event: Result<Sse, SseError>, id: &RequestId) -> Result<Sse, SseErro
         Ok(event) if event.data.as_deref().is_some_and(is_broken) => NOT_JSON,
         // rmcp keeps the type of this error to itself.
         Err(SseError::Body(error)) if error.to_string().contains("maximum size") => TOO_LARGE,
+        // Its parser has dropped what followed the line, so there is no reading on.
+        Err(SseError::InvalidLine) => "it sent an event with an unknown field",
         _ => return event,
     };
     let error = json!({"jsonrpc": "2.0", "id": id, "error": {"code": UNREADABLE, "message": why}});
