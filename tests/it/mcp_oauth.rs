@@ -178,6 +178,17 @@ fn a_token_may_have_its_life_in_quotes_or_with_a_fraction_and_a_blank_refresh_to
 }
 
 #[test]
+fn a_tokens_scope_may_be_words_or_a_list() {
+    for scope in [json!("read write"), json!(["read", "write"]), json!([])] {
+        let server = ProtectedServer::start();
+        server.with(|it| it.granted_scope = scope);
+        let world = world_with(&server, "/mcp");
+        login(&world, &server);
+        assert_eq!(state(&world), "ready");
+    }
+}
+
+#[test]
 fn logout_and_remove_revoke_and_delete_the_tokens() {
     let server = ProtectedServer::start();
     let world = world_with(&server, "/mcp");

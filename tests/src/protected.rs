@@ -34,6 +34,7 @@ pub struct State {
     /// If set, clients get a secret, and must send it this way.
     pub secret_method: Option<&'static str>,
     pub expires_in: Option<Value>,
+    pub granted_scope: Value,
     /// Whether `refresh_token` is an empty string.
     pub is_refresh_blank: bool,
     /// The tokens that work now.
@@ -191,6 +192,7 @@ impl State {
             "refresh_token": if self.is_refresh_blank { Some("") } else { self.refresh.as_deref() },
             "token_type": "Bearer",
             "expires_in": self.expires_in.take(),
+            "scope": self.granted_scope,
         }))
     }
 }

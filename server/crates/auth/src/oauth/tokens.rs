@@ -65,8 +65,16 @@ struct Answer {
     refresh_token: Option<String>,
     #[serde(default)]
     expires_in: Value,
-    scope: Option<String>,
+    scope: Option<Scope>,
     id_token: Option<String>,
+}
+
+/// The standard asks for words in one string, and some servers send a list.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Scope {
+    Words(String),
+    List(Vec<String>),
 }
 
 impl Answer {
@@ -134,7 +142,11 @@ impl Client {
             expires_at,
             client: self.clone(),
         };
-        Ok(Grant { tokens, scope: answer.scope, id_token: answer.id_token })
+        let scope = answer.scope.map(|scope| match scope {
+            Scope::Words(words) => words,
+            Scope::List(list) => list.join(" "),
+        });
+        Ok(Grant { tokens, scope, id_token: answer.id_token })
     }
 }
 
