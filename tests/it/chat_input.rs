@@ -191,6 +191,20 @@ fn the_users_editor_rewrites_the_draft_unless_it_fails() {
 }
 
 #[test]
+fn an_editors_byte_order_mark_and_crlf_stay_out_of_the_draft() {
+    let world = World::new().with_env("EDITOR", "cp saved.txt");
+    world.write("saved.txt", "\u{feff}First\r\nSecond\r\n");
+    let mut terminal = chat(&world);
+
+    terminal.press(CTRL_G);
+    terminal.wait_for("Second");
+
+    let sent = send(&world, &mut terminal, "!");
+    assert_contains!(sent, "First\nSecond!");
+    assert!(!sent.contains('\u{feff}'), "{sent:?}");
+}
+
+#[test]
 fn a_picker_is_narrowed_by_typing() {
     let world = World::new();
     let mut terminal = chat(&world);

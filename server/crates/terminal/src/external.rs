@@ -20,7 +20,7 @@ pub(crate) fn edit(text: &str) -> io::Result<String> {
             "`{editor}` failed ({status}), so the message is unchanged. Check VISUAL and EDITOR."
         )));
     }
-    Ok(String::from_utf8_lossy(&fs::read(&path)?).trim_end().into())
+    Ok(String::from_utf8_lossy(&fs::read(&path)?).trim_start_matches('\u{feff}').trim_end().into())
 }
 
 /// As with git, the variable is a command line, such as `code --wait`.
