@@ -290,6 +290,18 @@ fn a_shell_command_runs_unasked_and_the_model_hears_of_it() {
 }
 
 #[test]
+fn a_shell_commands_progress_bar_shows_its_latest_state() {
+    let world = World::new().with_files([("bar", "Start\r\n\rGot 10%\rGot 50%\r\x1b[KAll\r")]);
+    let mut terminal = open(&world, &[]);
+
+    terminal.press("!cat bar; sleep 600\r");
+    assert_contains!(terminal.wait_for("  All"), "  Start\n  All\n");
+    terminal.press(ESC);
+
+    assert_contains!(at_rest(&mut terminal, "Stopped."), "  Start\n  All\n  Stopped.");
+}
+
+#[test]
 fn the_model_and_the_mode_are_picked() {
     let world = World::new();
     let mut terminal = open(&world, &["--mode", "auto"]);

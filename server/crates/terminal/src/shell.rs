@@ -26,6 +26,14 @@ impl Ran {
     }
 }
 
+/// Each line as its last carriage return left it, so that a progress bar shows its latest state.
+/// The whole line is replaced, since the codes that erase its rest have been stripped.
+/// This hides text, so it is only for what the user's own command prints.
+pub(crate) fn overwritten(output: &str) -> String {
+    let lines = output.split('\n').map(|line| line.rsplit('\r').find(|state| !state.is_empty()));
+    lines.map(Option::unwrap_or_default).collect::<Vec<_>>().join("\n")
+}
+
 /// The command gets the user's whole environment, but for the providers' keys.
 pub(crate) async fn run(
     command: String,

@@ -232,7 +232,7 @@ impl Talk {
         let pen = self.transcript.pen();
         let style = pen.theme.prompt;
         let mut lines = pen.marked(Span::styled("!", style), &ran.command, style);
-        lines.extend(pen.output(&ran.output));
+        lines.extend(pen.output(&shell::overwritten(&ran.output)));
         if !matches!(ran.ending, Ending::Exited { code: 0, .. }) {
             lines.extend(pen.marked(Span::raw(" "), &ran.ending.to_string(), pen.theme.error));
         }

@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 use super::question::Question;
 use super::{Chat, SPINNER_STEP};
 use crate::composer::View;
+use crate::shell::overwritten;
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const PLAN_LINES: usize = 6;
@@ -65,7 +66,7 @@ impl Chat {
         let theme = pen.theme;
         if let Some(shell) = &self.talk.shell {
             lines.push(pen.row(Span::styled("!", theme.prompt), &shell.command, theme.prompt));
-            lines.extend(pen.tail(&shell.latest_output, SHELL_LINES));
+            lines.extend(pen.tail(&overwritten(&shell.latest_output), SHELL_LINES));
         }
         let step = (elapsed.as_millis() / SPINNER_STEP.as_millis()) as usize;
         let time = match elapsed.as_secs() {
