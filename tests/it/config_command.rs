@@ -114,6 +114,28 @@ fn a_broken_file_can_be_found_and_mended() {
 }
 
 #[test]
+fn several_bad_values_are_mended_one_at_a_time() {
+    let world = World::new();
+    let broken = "mode = 'yolo'\ncommands.allow = [1]\n[limits]\nsteps = 'many'\n";
+    world.replace_config(broken);
+    for (key, value, reason) in [
+        ("limits.steps", "few", "changed: `limits.steps`"),
+        ("limits.steps", "many", "changed: `"),
+        ("model", "qwen", "provider/model"),
+    ] {
+        assert_contains!(world.failure_of(&["config", "set", key, value], 2), reason);
+        assert_eq!(file(&world), broken);
+    }
+
+    let set = crate::headless::cowrite(&world, &["config", "set", "limits.steps", "7"]);
+    assert_contains!(set.exits(0).stderr, "Correct that line");
+    crate::headless::cowrite(&world, &["config", "unset", "commands.allow"]).exits(0);
+    world.stdout_of(&["config", "set", "mode", "plan"]);
+
+    assert_eq!([get(&world, "mode"), get(&world, "limits.steps")], ["plan", "7"]);
+}
+
+#[test]
 fn secrets_are_not_printed() {
     let world = World::new().with_env("X_KEY", "hush-0123456789abcdefghij");
     world.replace_config(

@@ -188,5 +188,8 @@ fn report_change(dirs: &Dirs, has_changed: bool) -> anyhow::Result<()> {
     } else {
         writeln!(stdout(), "{file} already says so.")?;
     }
+    if let Err(next) = Settings::load(dirs, None) {
+        super::warn(&[next.to_string()]);
+    }
     Ok(())
 }

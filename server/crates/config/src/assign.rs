@@ -56,9 +56,13 @@ impl SettingKey {
             }
             // With the rest of the file, since a table may need keys that are already there.
             let whole = edit.applied_to(layer.as_ref().map(Layer::editable).unwrap_or_default());
-            match Layer::parse(&dirs.config_file(), whole).and_then(|layer| layer.settings()) {
-                Ok(_) => Ok(edit),
-                Err(ConfigError::Invalid { problem, .. }) => Err(problem),
+            match Layer::parse(&dirs.config_file(), whole)
+                .and_then(|new| new.check_against(layer.as_ref()))
+            {
+                Ok(()) => Ok(edit),
+                Err(ConfigError::Invalid { problem, .. } | ConfigError::Refused(problem)) => {
+                    Err(problem)
+                }
                 Err(error) => Err(error.to_string()),
             }
         };

@@ -1,7 +1,8 @@
 //! Changes to the user's settings file that keep its comments, order and layout.
 //!
-//! The file is replaced whole or not at all, and never by one that would fail to load. If it is a
-//! symlink, as in a repository of dotfiles, the link stays and its target changes.
+//! The file is replaced whole or not at all, and never by one that would fail to load, unless that
+//! is a step in mending it. If it is a symlink, as in a repository of dotfiles, the link stays and
+//! its target changes.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -54,7 +55,7 @@ impl Edit {
         if new == old {
             return Ok(false);
         }
-        Layer::parse(&path, new.clone())?.settings()?;
+        Layer::parse(&path, new.clone())?.check_against(layer.as_ref())?;
         replace_file(&path, &new).map_err(unwritable)?;
         Ok(true)
     }

@@ -6,8 +6,9 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use serde_path_to_error::Segment;
 use toml_edit::de::Deserializer;
-use toml_edit::{Document, DocumentMut};
+use toml_edit::{Document, DocumentMut, Item};
 
 use crate::{ConfigError, Settings};
 
@@ -65,9 +66,34 @@ impl Layer {
             serde_path_to_error::deserialize(input).map_err(|error| ConfigError::Invalid {
                 path: self.path.clone(),
                 line: line_of(self.document.raw(), error.inner().span()),
-                problem: format!("`{}`: {}", error.path(), error.inner().message().trim()),
+                problem: problem(&error),
             })?;
         Ok(Settings { warnings, ..settings })
+    }
+
+    /// Fails unless this file loads, or mends some of the `old` one's bad values and adds none.
+    pub(crate) fn check_against(&self, old: Option<&Self>) -> Result<(), ConfigError> {
+        let Err(first) = self.settings() else { return Ok(()) };
+        let (before, mut after) = (old.map(Self::problems).unwrap_or_default(), self.problems());
+        match after.iter().position(|problem| !before.contains(problem)) {
+            None if after.len() < before.len() => Ok(()),
+            None | Some(0) => Err(first),
+            Some(added) => Err(ConfigError::Refused(after.swap_remove(added))),
+        }
+    }
+
+    /// Reading stops at a bad value, so each is taken out to find the next.
+    fn problems(&self) -> Vec<String> {
+        let (mut rest, mut problems) = (self.editable(), Vec::new());
+        while let Err(error) =
+            serde_path_to_error::deserialize::<_, Settings>(Deserializer::from(rest.clone()))
+        {
+            problems.push(problem(&error));
+            if take_out(&mut rest, error.path()).is_none() {
+                break;
+            }
+        }
+        problems
     }
 
     /// A remark on a dotted key, with its place in the file.
@@ -99,6 +125,24 @@ pub(crate) fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
         Err(error) => Err(error),
     };
     text.map(Some).map_err(|cause| ConfigError::Unreadable { path: path.to_owned(), cause })
+}
+
+fn problem(error: &serde_path_to_error::Error<toml_edit::de::Error>) -> String {
+    format!("`{}`: {}", error.path(), error.inner().message().trim())
+}
+
+/// Removes the value at `path`, or the whole list that it is in.
+fn take_out(document: &mut DocumentMut, path: &serde_path_to_error::Path) -> Option<Item> {
+    let keys = path.iter().map_while(|segment| match segment {
+        Segment::Map { key } => Some(key),
+        _ => None,
+    });
+    let mut keys: Vec<_> = keys.collect();
+    let (last, mut item) = (keys.pop()?, document.as_item_mut());
+    for key in keys {
+        item = item.as_table_like_mut()?.get_mut(key)?;
+    }
+    item.as_table_like_mut()?.remove(last)
 }
 
 fn line_of(text: &str, span: Option<Range<usize>>) -> usize {
