@@ -374,6 +374,20 @@ fn ctrl_z_lends_the_terminal_to_the_shell_until_the_chat_is_resumed() {
 }
 
 #[test]
+fn a_suspended_chat_ends_when_the_shell_kills_it() {
+    let world = World::new();
+    // Not every shell's `kill` also continues the job.
+    let script = r#""$@"; kill %1; bg; wait %1; echo "Ended with $?."; read -r line"#;
+    let mut terminal = world.terminal_with(&[], |launch| _ = launch.through_shell(script));
+    terminal.wait_for("chat/small");
+
+    terminal.press("\x1a");
+
+    terminal.wait_for("Ended with 143.");
+    assert!(terminal.is_restored());
+}
+
+#[test]
 fn a_queued_quit_leaves_as_the_turn_ends() {
     let (world, gate) = (World::new(), Gate::new());
     let mut terminal = go(&world, [Reply::text("Once").hold(&gate)]);

@@ -54,10 +54,21 @@ pub(crate) fn give_back_on_panic() {
     }));
 }
 
-/// Returns when the shell brings the job back.
+/// Returns when the job is continued, which may be in the background.
 pub(crate) fn suspend() {
     #[cfg(unix)]
     let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
+}
+
+/// Whether another job has the terminal, so that taking it would stop this process.
+#[cfg(unix)]
+pub(crate) fn is_in_background() -> bool {
+    rustix::termios::tcgetpgrp(io::stdin()).is_ok_and(|group| group != rustix::process::getpgrp())
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_in_background() -> bool {
+    false
 }
 
 /// Drops a line that has been begun but not entered.

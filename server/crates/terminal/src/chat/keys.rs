@@ -26,7 +26,7 @@ impl Chat {
             self.questions.hold_off();
         }
         match control {
-            Some('z') => return self.suspend(),
+            Some('z') => return self.suspend().await,
             Some('l') => return Ok(self.screen.clear()?),
             Some('c') if self.picker.is_some() => return self.picked(None).await,
             Some('c') if !self.questions.is_empty() => self.cancel(),

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use crossterm::event::{Event as Input, EventStream, KeyEventKind};
 use futures::StreamExt;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use self::commands::Purpose;
 use self::question::Questions;
@@ -27,6 +27,8 @@ use crate::{ChatError, Exit, Start};
 const SPINNER_STEP: Duration = Duration::from_millis(120);
 /// The shortest time between the frames of a stream, which also bounds what goes over SSH.
 const FRAME: Duration = Duration::from_millis(16);
+/// A shell may give the terminal to a running job without any signal.
+const FOREGROUND_CHECK: Duration = Duration::from_millis(100);
 
 struct Chat {
     talk: Talk,
@@ -58,8 +60,10 @@ pub(crate) async fn run(start: Start, theme: Theme) -> Result<Exit, ChatError> {
     };
     let exit = chat.converse().await;
     chat.talk.close().await;
-    // After a hang-up there is no terminal to draw on, and nobody to tell.
-    let _ = chat.screen.leave(&chat.talk.transcript.take_settled());
+    if !tty::is_in_background() {
+        // After a hang-up there is no terminal to draw on, and nobody to tell.
+        let _ = chat.screen.leave(&chat.talk.transcript.take_settled());
+    }
     exit
 }
 
@@ -148,9 +152,13 @@ impl Chat {
         Ok(self.screen.leave(&[])?)
     }
 
-    fn suspend(&mut self) -> Result<(), ChatError> {
+    /// `kill` and `bg` continue the job without the terminal, where a frame would stop it again.
+    async fn suspend(&mut self) -> Result<(), ChatError> {
         self.step_aside()?;
         tty::suspend();
+        while self.exit.is_none() && tty::is_in_background() {
+            self.exit = timeout(FOREGROUND_CHECK, self.signals.next()).await.ok().map(Exit::Signal);
+        }
         Ok(())
     }
 
