@@ -88,3 +88,44 @@ fn an_empty_prompt_is_refused() {
     assert_eq!(session.start_with(json!([])).error().code, -32602);
     assert_eq!(session.start(" \n").error().code, -32602);
 }
+
+/// Sends two texts with a mention of `a.txt` between them, as an editor splits a sentence.
+fn send_around(world: &World, session: &Session, before: &str, after: &str) {
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let mention = link(&format!("file://{}", world.path("a.txt").display()));
+    session.start_with(json!([text(before), mention, text(after)])).finish();
+}
+
+#[test]
+fn a_commands_name_after_a_mention_is_part_of_the_sentence() {
+    let world = World::new().with_files([("a.txt", "text\n")]);
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    for rest in [" /clear does nothing", " /logout fails"] {
+        world.model.script([Reply::text("Ok")]);
+
+        send_around(&world, &session, "In ", rest);
+
+        assert_contains!(world.model.last_request().last_user_text(), format!("In @a.txt{rest}"));
+    }
+}
+
+#[test]
+fn a_mention_in_a_commands_argument_is_its_path_but_an_appended_file_is_not() {
+    let command = (".claude/commands/fix.md", "First <$1>, all <$ARGUMENTS>");
+    let world = World::new().with_files([("a.txt", "text\n"), command]);
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    for (before, after, expected) in [
+        ("/fix ", " at once", "First <a.txt>, all <a.txt at once>"),
+        ("/fix 12", "The open file", "First <12>, all <12>"),
+    ] {
+        world.model.script([Reply::text("Ok")]);
+        send_around(&world, &session, before, after);
+        assert_contains!(world.model.last_request().last_user_text(), expected);
+    }
+
+    send_around(&world, &session, "/memory add Keep ", " sorted");
+    session.prompt("/memory");
+    assert_contains!(session.story().last().unwrap(), "Keep a.txt sorted");
+}

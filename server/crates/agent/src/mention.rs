@@ -146,7 +146,7 @@ fn excerpt(text: &str, lines: Option<RangeInclusive<usize>>) -> Result<String, S
 }
 
 /// How the model should refer to a mention: as tools take paths, with its lines.
-fn label(uri: &str, session: &Shared) -> String {
+pub(crate) fn label(uri: &str, session: &Shared) -> String {
     let Some(FileUri { path, lines, .. }) = FileUri::parse(uri) else { return uri.to_owned() };
     let path = path.strip_prefix(session.workspace.project().cwd()).unwrap_or(&path).display();
     match lines {

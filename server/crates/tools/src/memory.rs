@@ -162,6 +162,10 @@ impl Commands for Memory {
         vec![CommandInfo { name: "memory", description, hint }.into()]
     }
 
+    fn takes_mentions(&self) -> bool {
+        true
+    }
+
     async fn run(&self, _: &str, argument: &str, desk: &Desk) -> Result<Response, ToolError> {
         let (scope, rest) = match first_word(argument) {
             ("user", rest) => (Scope::User, rest),

@@ -29,6 +29,10 @@ impl Commands for Prompts {
         listing.await.unwrap_or_default()
     }
 
+    fn takes_mentions(&self) -> bool {
+        true
+    }
+
     async fn run(&self, name: &str, argument: &str, desk: &Desk) -> Result<Response, ToolError> {
         let wanted = name.to_owned();
         let loaded = off_thread(desk, move |desk| Some(find(desk).get(&wanted)?.load(desk))).await;

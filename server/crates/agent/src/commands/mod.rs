@@ -23,10 +23,10 @@ use tokio_util::sync::CancellationToken;
 use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::prompt::PromptBlock;
-use crate::session::Conversation;
+use crate::session::{Conversation, Shared};
 use crate::tool::ToolError;
 use crate::turn::Stop;
-use crate::{budget, call};
+use crate::{budget, call, mention};
 
 /// What a front end lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,11 @@ impl From<CommandInfo> for CommandInfo<String> {
 #[async_trait]
 pub trait Commands: Send + Sync {
     async fn list(&self, desk: &Desk) -> Vec<CommandInfo<String>>;
+
+    /// Whether an argument is free text, in which a mention stands for its path.
+    fn takes_mentions(&self) -> bool {
+        false
+    }
 
     /// A cancel drops this future.
     async fn run(&self, name: &str, argument: &str, desk: &Desk) -> Result<Response, ToolError>;
@@ -143,13 +148,26 @@ pub(crate) struct Invocation {
     target: Target,
 }
 
-/// Each name and argument that may be a command. It looks in every text block, because some
-/// clients put context before what the user typed.
-pub(crate) fn named(blocks: &[PromptBlock]) -> impl Iterator<Item = (&str, &str)> {
-    blocks.iter().filter_map(PromptBlock::text).filter_map(|text| {
-        let text = text.trim().strip_prefix('/')?;
-        let (name, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        Some((name, argument.trim()))
+/// What may be a command.
+pub(crate) struct Named<'a> {
+    pub(crate) name: &'a str,
+    /// Of the name's own block.
+    rest: &'a str,
+    following: &'a [PromptBlock],
+}
+
+/// It looks in every text block, because some clients put context before what the user typed, but
+/// not in the rest of a sentence that a mention has split.
+pub(crate) fn named(blocks: &[PromptBlock]) -> impl Iterator<Item = Named<'_>> {
+    blocks.iter().enumerate().filter_map(|(index, block)| {
+        let text = block.text()?;
+        let follows_mention = blocks[..index].last().is_some_and(|last| last.text().is_none());
+        if follows_mention && text.starts_with(' ') {
+            return None;
+        }
+        let text = text.trim_start().strip_prefix('/')?;
+        let (name, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+        Some(Named { name, rest, following: &blocks[index + 1..] })
     })
 }
 
@@ -157,6 +175,29 @@ pub(crate) fn named(blocks: &[PromptBlock]) -> impl Iterator<Item = (&str, &str)
 pub fn unquoted(path: &str) -> &str {
     let inside = |quote| path.strip_prefix(quote)?.strip_suffix(quote);
     ['"', '\''].into_iter().find_map(inside).unwrap_or(path)
+}
+
+impl Named<'_> {
+    /// The argument with the path of each mention in its place. What a client merely appends, such
+    /// as the open file, has no space before it.
+    fn with_mentions(&self, session: &Shared) -> String {
+        let (mut argument, mut follows_mention) = (self.rest.to_owned(), false);
+        for block in self.following {
+            match block {
+                PromptBlock::Text(text) if follows_mention => argument += text,
+                PromptBlock::Link { name, .. } if self.rest.contains(&format!("@{name}")) => break,
+                PromptBlock::Link { uri, .. } | PromptBlock::Attachment { uri, .. }
+                    if argument.ends_with([' ', '(']) =>
+                {
+                    let path = mention::label(uri, session);
+                    argument += &if path.contains(' ') { format!("\"{path}\"") } else { path };
+                }
+                _ => break,
+            }
+            follows_mention = block.text().is_none();
+        }
+        argument
+    }
 }
 
 /// An unknown name is left for the model: it may well be a path.
@@ -167,7 +208,7 @@ pub(crate) async fn find(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocati
     }
     // It may be the command of a server that is still connecting.
     desk.await_sources().await;
-    let names: Vec<_> = named(blocks).map(|(name, _)| name).collect();
+    let names: Vec<_> = named(blocks).map(|named| named.name).collect();
     for source in desk.sources() {
         for name in &names {
             desk.cancelled().run_until_cancelled(source.await_command(name, desk)).await;
@@ -178,9 +219,20 @@ pub(crate) async fn find(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocati
 
 async fn find_known(blocks: &[PromptBlock], desk: &Desk) -> Option<Invocation> {
     let targets = targets(desk).await;
-    named(blocks).find_map(|(name, argument)| {
-        let (_, target) = targets.iter().find(|(info, _)| info.name == name)?;
-        Some(Invocation { name: name.into(), argument: argument.into(), target: target.clone() })
+    named(blocks).find_map(|named| {
+        let (_, target) = targets.iter().find(|(info, _)| info.name == named.name)?;
+        let argument = match target {
+            Target::Compact => named.with_mentions(&desk.session),
+            Target::Feature(feature) if feature.takes_mentions() => {
+                named.with_mentions(&desk.session)
+            }
+            _ => named.rest.into(),
+        };
+        Some(Invocation {
+            name: named.name.into(),
+            argument: argument.trim().into(),
+            target: target.clone(),
+        })
     })
 }
 

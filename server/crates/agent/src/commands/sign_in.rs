@@ -6,7 +6,7 @@ use cowrite_auth::{Credentials, Route, SignIn};
 use cowrite_config::{Settings, split_model_id};
 use cowrite_providers::{ProviderErrorKind, ProviderStatus, Providers};
 
-use super::{Command, CommandInfo};
+use super::{Command, CommandInfo, Named, named};
 use crate::agent::Agent;
 use crate::error::AgentError;
 use crate::prompt::PromptBlock;
@@ -43,9 +43,8 @@ pub(super) const LOGOUT: Command = Command {
 /// Of a prompt with one of these commands, keeps only the command and a provider's name. People
 /// paste keys here, and redaction knows only some keys by sight.
 pub(crate) fn without_keys(blocks: Vec<PromptBlock>, shared: &Shared) -> Vec<PromptBlock> {
-    let kept = blocks.iter().filter_map(PromptBlock::text).find_map(|text| {
-        let mut words = text.split_whitespace().peekable();
-        let name = words.next()?.strip_prefix('/')?;
+    let kept = named(&blocks).find_map(|Named { name, rest, .. }| {
+        let mut words = rest.split_whitespace().peekable();
         [CONNECT, AUTH, LOGOUT].iter().find(|command| command.info.name == name)?;
         let names = Accounts::read(shared, "").map(|it| it.names()).unwrap_or_default();
         let provider = words.next_if(|word| names.iter().any(|name| name == word));
