@@ -510,3 +510,24 @@ fn in_auto_a_worktrees_commands_write_only_there_and_binary_files_stay() {
     assert_contains!(world.model.requests()[2].last_tool_result(), "?? made");
     assert_contains!(world.model.last_request().last_tool_result(), "not text: blob");
 }
+
+#[test]
+fn a_profiles_tools_may_be_parted_by_spaces_and_a_patterns_words_grant_nothing() {
+    for (field, has, lacks) in [
+        ("tools: Read, Bash(bundle exec rspec:*)", "read_file", "exec"),
+        ("tools: Bash(echo (a), Write, b), Read", "read_file", "write_file"),
+        ("tools: Read Grep", "read_file", "exec"),
+        ("tools: read, grep, bash", "exec", "graph_query"),
+        ("disallowedTools: Write Bash(git push:*)", "read_file", "write_file"),
+        ("disallowedTools: Bash(git push:*) Write", "read_file", "write_file"),
+    ] {
+        let profile = format!("---\n{field}\n---\nWork.");
+        let world = World::new().with_files([(".claude/agents/own.md", profile.as_str())]);
+        world.model.script([spawn("own")].into_iter().chain(endings()));
+
+        world.editor(Profile::Zed).new_session().prompt("Go");
+
+        let child = &world.model.requests()[1];
+        assert!(is_child(child) && has_tool(child, has) && !has_tool(child, lacks), "{field}");
+    }
+}

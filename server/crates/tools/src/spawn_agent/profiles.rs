@@ -59,13 +59,15 @@ impl Profile {
             return Err(format!("`{key}` must be a list of names"));
         }
         let allowed = document.list("tools").filter(|names| *names != ["*"]);
-        let denied = document.list("disallowedTools").unwrap_or_default();
+        let denied = entries(&document.list("disallowedTools").unwrap_or_default());
         // A limit such as `Bash(git:*)` cannot be kept, so it grants nothing and denies all.
         let denied = denied.iter().filter_map(|name| name.split('(').next());
         let role = Role {
             instructions: document.body.clone(),
             is_read_only: flag("read_only")? || says("permissionMode", "plan"),
-            tools: allowed.map(|names| tools(names.iter().map(String::as_str))),
+            tools: allowed.map(|list| {
+                tools(entries(&list).iter().map(String::as_str).filter(|name| !name.contains('(')))
+            }),
             withheld: tools(denied),
         };
         let description = document.text("description").unwrap_or_default();
@@ -99,21 +101,38 @@ impl Profile {
     }
 }
 
-/// Takes Claude Code's names as well as Cowrite's.
+/// Commas or spaces part the entries, except within a pattern's brackets.
+fn entries(list: &[String]) -> Vec<String> {
+    let mut depth = 0_usize;
+    let parts = |character: char| {
+        match character {
+            '(' => depth += 1,
+            ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0 && (character == ',' || character.is_whitespace())
+    };
+    let text = list.join(",").replace(" (", "(");
+    text.split(parts).filter(|entry| !entry.is_empty()).map(String::from).collect()
+}
+
+/// Takes Claude Code's names, in any case of letters, as well as Cowrite's.
 fn tools<'a>(names: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
-    let own = names.map(|name| match name {
-        "Read" => "read_file",
-        "LS" => "list_dir",
-        "Glob" => "glob list_dir",
-        "Grep" => "grep graph_query",
-        "Edit" | "MultiEdit" => "edit_file apply_patch rename_symbol",
-        "Skill" => "skill",
-        "Write" => "write_file",
-        "Bash" => "exec process verify",
-        "WebFetch" => "http_fetch",
-        "WebSearch" => "web_search",
-        "Task" | "Agent" => super::NAME,
-        name => name,
+    let own = names.map(|name| match name.to_ascii_lowercase().as_str() {
+        // These two are Cowrite's own names too.
+        "glob" | "grep" if name.starts_with('g') => name,
+        "read" => "read_file",
+        "ls" => "list_dir",
+        "glob" => "glob list_dir",
+        "grep" => "grep graph_query",
+        "edit" | "multiedit" => "edit_file apply_patch rename_symbol",
+        "skill" => "skill",
+        "write" => "write_file",
+        "bash" => "exec process verify",
+        "webfetch" => "http_fetch",
+        "websearch" => "web_search",
+        "task" | "agent" => super::NAME,
+        _ => name,
     });
     own.flat_map(str::split_whitespace).map(String::from).collect()
 }
