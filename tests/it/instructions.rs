@@ -2,6 +2,7 @@
 
 use cowrite_tests::World;
 use cowrite_tests::acp::Profile;
+use cowrite_tests::model::Reply;
 use serde_json::json;
 
 use crate::files::{assert_has, call, read};
@@ -109,4 +110,45 @@ fn init_asks_the_model_unless_it_could_not_write() {
     session.prompt("/mode plan");
     session.prompt("/init");
     session.wait_to_see("cannot write AGENTS.md");
+}
+
+#[test]
+fn what_a_rewind_or_a_refusal_takes_from_the_model_is_told_again() {
+    for is_refused in [false, true] {
+        let files = [("AGENTS.md", "Old rule."), ("a/AGENTS.md", "Rule of a."), ("a/file", "text")];
+        let world = World::new().with_files(files);
+        let editor = world.editor(Profile::Zed);
+        let session = editor.new_session();
+        ask(&world, &session, "hi");
+        world.write("AGENTS.md", "New rule.");
+        session.prompt("/memory add A lasting fact.");
+        let end = if is_refused { Reply::text("No.").refusal() } else { Reply::text("Done.") };
+        world.model.script([Reply::call("read_file", json!({"path": "a/file"})), end]);
+        session.start("Read it").stop_reason();
+        if !is_refused {
+            session.prompt("/rewind 2");
+        }
+
+        call(&world, &session, read("a/file"));
+
+        let body = world.model.last_request().body.to_string();
+        for text in ["New rule.", "A lasting fact.", "Rule of a."] {
+            assert_eq!(body.matches(text).count(), 1, "{text} {is_refused}");
+        }
+    }
+}
+
+#[test]
+fn instructions_return_after_a_clear_in_chat_mode() {
+    let world = World::new().with_files([("AGENTS.md", "Root rule.")]);
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    ask(&world, &session, "hi");
+    session.set("mode", "chat");
+    session.prompt("/clear");
+    assert!(!ask(&world, &session, "hi").system.contains("Root rule."));
+
+    session.set("mode", "ask");
+
+    assert_has(&ask(&world, &session, "hi").system, "Root rule.");
 }

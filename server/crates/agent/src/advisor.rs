@@ -20,7 +20,7 @@ pub trait Advisor: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// A part of the system prompt. It is asked for at the first request and after each summary.
+    /// A part of the system prompt. It is asked for at the first request and after messages are lost.
     async fn briefing(&self, _desk: &Desk) -> Option<String> {
         None
     }

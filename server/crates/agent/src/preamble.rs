@@ -25,7 +25,8 @@ pub(crate) async fn tell(conversation: &mut Conversation, mut news: Vec<Part>, d
         .filter(|_| !desk.session.role().is_some_and(|role| role.is_read_only));
     // It differs when the session has been reopened with other settings, or by a newer Cowrite.
     let briefing = history.system.strip_prefix(&standing_prompt(desk));
-    let is_current = briefing.is_some_and(|rest| rest.is_empty() || rest.starts_with(BRIEFING));
+    let is_current = briefing
+        .is_some_and(|rest| rest.starts_with(BRIEFING) || (rest.is_empty() && mode == Mode::Chat));
     if !is_current || history.tools != tools(conversation, Some(&history.tools), desk) {
         rebrief(conversation, desk).await;
     }
@@ -41,13 +42,15 @@ pub(crate) async fn tell(conversation: &mut Conversation, mut news: Vec<Part>, d
 
 /// Writes the system prompt afresh, from the project as it is now.
 pub(crate) async fn rebrief(conversation: &mut Conversation, desk: &Desk) {
+    let is_chat = desk.mode() == Mode::Chat;
     let briefing = desk.consult(|advisor| advisor.briefing(desk)).await;
     // Half a briefing would stand for the rest of the session.
     if desk.cancelled().is_cancelled() {
         return;
     }
     let mut system = standing_prompt(desk);
-    if !briefing.is_empty() {
+    // Even an empty one, since a prompt without it is written again when `chat` mode ends.
+    if !is_chat {
         system = format!("{system}{BRIEFING}{}", briefing.join("\n\n"));
     }
     let tools = tools(conversation, None, desk);

@@ -69,6 +69,8 @@ async fn take_steps(
         };
         if finish == Finish::Refusal {
             conversation.forget_turn();
+            // Instructions and notes may have gone with it.
+            preamble::rebrief(conversation, &desk).await;
             return Ok(Stop::Refusal);
         }
 

@@ -6,14 +6,17 @@ use std::sync::Arc;
 
 use cowrite_providers::{Message, Part};
 use cowrite_workspace::{ApplyError, Leg, StateId, Step};
+use tokio_util::sync::CancellationToken;
 
 use super::sessions::read_log;
 use super::{Command, CommandInfo};
 use crate::agent::blocking;
+use crate::desk::Desk;
 use crate::error::AgentError;
 use crate::history::History;
 use crate::log::Entry;
 use crate::markdown::fenced;
+use crate::preamble;
 use crate::session::{Conversation, Shared};
 
 const NOT_COVERED: &str = "What commands changed is not covered.";
@@ -165,6 +168,9 @@ async fn rewind(conversation: &mut Conversation, number: &str) -> Result<String,
     conversation.record(Entry::Truncate { keep: start.messages });
     conversation.record(Entry::Rewound { turn: index });
     conversation.shared.set_tasks(start.tasks.clone());
+    // Instructions and notes may have gone with the forgotten messages.
+    let desk = Desk::new(&conversation.shared, &CancellationToken::new());
+    preamble::rebrief(conversation, &desk).await;
     Ok(format!(
         "Back to before \"{}\": the model has forgotten it and all that followed, and its edits are \
          taken back in {}. {NOT_COVERED}",
