@@ -531,3 +531,31 @@ fn a_profiles_tools_may_be_parted_by_spaces_and_a_patterns_words_grant_nothing()
         assert!(is_child(child) && has_tool(child, has) && !has_tool(child, lacks), "{field}");
     }
 }
+
+#[test]
+fn a_prompt_reaches_a_parent_that_waits_for_a_background_child() {
+    let (world, gate) = (World::new(), Gate::new());
+    world.model.script([Reply::call("spawn_agent", json!({"task": "Look", "background": true}))]);
+    let held = gate.clone();
+    world.model.respond_with(move |request| match request.user_text() {
+        _ if is_child(request) => Reply::text("Found it.").hold(&held),
+        text if text.contains("Found it.") => Reply::text("Thanks."),
+        text if text.contains("is the place") => Reply::text("Noted."),
+        _ => Reply::text("Meanwhile."),
+    });
+    let editor = world.editor(Profile::Zed);
+    let session = editor.new_session();
+    let first = session.start("Go");
+    session.wait_to_see("Meanwhile.");
+
+    let second = session.start("/src/a.rs is the place");
+    session.wait_to_see("Noted.");
+    first.finish();
+    let command = session.start("/cost");
+    gate.release();
+    second.finish();
+    command.finish();
+
+    assert_contains!(said(&session), "Thanks.");
+    assert_contains!(session.story().last().unwrap(), "price unknown");
+}

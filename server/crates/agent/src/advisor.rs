@@ -64,6 +64,9 @@ pub trait Advisor: Send + Sync {
         None
     }
 
+    /// The model has nothing to do. Waits for work that goes on beside it, and may be dropped.
+    async fn on_idle(&self, _desk: &Desk) {}
+
     /// The model would end its turn. An answer sends it back to work.
     async fn on_finish(&self, _desk: &Desk) -> Option<String> {
         None

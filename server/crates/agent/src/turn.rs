@@ -84,6 +84,10 @@ async fn take_steps(
             if finish == Finish::OutputLimit {
                 return Ok(Stop::OutputLimit);
             }
+            if conversation.idle(&desk).await {
+                meter = Meter::start(&desk);
+                continue;
+            }
             let objections = desk.consult(|advisor| advisor.on_finish(&desk)).await;
             news.extend(objections.into_iter().map(Part::text));
             if news.is_empty() {
@@ -92,22 +96,21 @@ async fn take_steps(
             if news.is_empty() {
                 return Ok(Stop::Done);
             }
-            continue;
+        } else {
+            let started = Instant::now();
+            let batch = batch::run(conversation, &calls, &desk).await;
+            if cancel.is_cancelled() {
+                return Ok(Stop::Cancelled);
+            }
+            if batch.awaits_answer {
+                return Ok(Stop::Done);
+            }
+            if batch.is_rejected {
+                conversation.notice("Stopped. Tell me why, or what to do instead.");
+                return Ok(Stop::Done);
+            }
+            news.extend(meter.note_calls(batch.fingerprint, started.elapsed()).map(Part::text));
         }
-
-        let started = Instant::now();
-        let batch = batch::run(conversation, &calls, &desk).await;
-        if cancel.is_cancelled() {
-            return Ok(Stop::Cancelled);
-        }
-        if batch.awaits_answer {
-            return Ok(Stop::Done);
-        }
-        if batch.is_rejected {
-            conversation.notice("Stopped. Tell me why, or what to do instead.");
-            return Ok(Stop::Done);
-        }
-        news.extend(meter.note_calls(batch.fingerprint, started.elapsed()).map(Part::text));
         if conversation.hear_steering(cancel).await {
             meter = Meter::start(&desk);
         }

@@ -155,9 +155,11 @@ impl Advisor for SpawnAgent {
         desk.state::<Background>().awaited()
     }
 
+    async fn on_idle(&self, desk: &Desk) {
+        desk.state::<Background>().wait_for_one().await;
+    }
+
     async fn on_finish(&self, desk: &Desk) -> Option<String> {
-        let background = desk.state::<Background>();
-        background.wait_for_one().await;
-        background.reports(desk).await
+        desk.state::<Background>().reports(desk).await
     }
 }

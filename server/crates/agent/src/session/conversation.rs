@@ -215,6 +215,27 @@ impl Conversation {
         has_heard
     }
 
+    /// Waits for the work that goes on beside the model, unless the user steers first, and says
+    /// whether they have.
+    pub(crate) async fn idle(&mut self, desk: &Desk) -> bool {
+        let waiting = async {
+            for advisor in desk.advisors() {
+                advisor.on_idle(desk).await;
+            }
+        };
+        let mut waiting = std::pin::pin!(desk.cancelled().run_until_cancelled(waiting));
+        loop {
+            tokio::select! {
+                biased;
+                _ = &mut waiting => return false,
+                () = self.inbox.await_steering() => {}
+            }
+            if self.hear_steering(desk.cancelled()).await {
+                return true;
+            }
+        }
+    }
+
     /// What goes along with a prompt. `None` means that the model must not get it.
     async fn screen(
         &mut self,

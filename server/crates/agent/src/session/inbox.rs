@@ -46,17 +46,29 @@ impl Inbox {
     }
 
     /// A prompt that came in mid-turn. It takes the turn over, and the one before it is done.
-    /// A command waits for the turn's end, and so does whatever follows a cancel.
     pub(super) fn take_steering(&mut self) -> Option<Vec<PromptBlock>> {
-        let prompt = self.next.take().or_else(|| self.receiver.try_recv().ok())?;
-        let is_cancelled = self.running.as_ref().is_none_or(|(cancel, _)| cancel.is_cancelled());
-        let is_blank = prompt.blocks.iter().all(PromptBlock::is_blank);
-        if is_cancelled || is_blank || commands::named(&prompt.blocks).next().is_some() {
-            self.next = Some(prompt);
-            return None;
-        }
+        self.next = self.next.take().or_else(|| self.receiver.try_recv().ok());
+        let can_steer = self.can_steer();
+        let prompt = self.next.take_if(|_| can_steer)?;
         self.answer(Ok(Stop::Done));
         self.running = Some((prompt.cancel, prompt.reply));
         Some(prompt.blocks)
+    }
+
+    /// Ends once [`Self::take_steering`] has a prompt to give. Dropping it loses none.
+    pub(super) async fn await_steering(&mut self) {
+        if self.next.is_none() {
+            self.next = self.receiver.recv().await;
+        }
+        if !self.can_steer() {
+            std::future::pending::<()>().await;
+        }
+    }
+
+    /// A command waits for the turn's end, and so does whatever follows a cancel. A path is none.
+    fn can_steer(&self) -> bool {
+        let (Some(prompt), Some((cancel, _))) = (&self.next, &self.running) else { return false };
+        let is_command = commands::named(&prompt.blocks).any(|named| !named.name.contains('/'));
+        !(is_command || cancel.is_cancelled() || prompt.blocks.iter().all(PromptBlock::is_blank))
     }
 }
