@@ -3,7 +3,7 @@
 
 use cowrite_tests::World;
 use cowrite_tests::acp::{Profile, Session};
-use cowrite_tests::model::Reply;
+use cowrite_tests::model::{Gate, Reply};
 use serde_json::json;
 
 use crate::commands::{stubborn, watch_children};
@@ -235,4 +235,29 @@ fn a_package_s_folder_may_be_in_quotes() {
     }
 
     assert_eq!(world.read("my app/ran"), "\n\n\n");
+}
+
+#[test]
+fn the_self_check_covers_edits_made_before_a_steering_prompt() {
+    let (world, gate) = (checked_world(""), Gate::new());
+    world.model.script([
+        Reply::call("read_file", json!({"path": "output"})),
+        Reply::call("write_file", json!({"path": "output", "content": "FAIL new\n"})).hold(&gate),
+        Reply::text("Done."),
+        Reply::text("I cannot mend it."),
+    ]);
+    let editor = world.editor(Profile::Zed);
+    editor.allow_everything();
+    let session = editor.new_session();
+    let first = session.start("Change it");
+    gate.wait_until_reached();
+
+    let steering = session.start("Be brief");
+    // Its answer shows that the agent has read the prompt.
+    session.set("effort", "low");
+    gate.release();
+    first.finish();
+    steering.finish();
+
+    assert_has(&world.model.last_request().last_user_text(), "<self-check>");
 }

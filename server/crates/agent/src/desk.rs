@@ -77,15 +77,16 @@ impl Desk {
         self.session.judge(&Effect::Read(path.clone())) == Verdict::Run
     }
 
-    /// Grows with each prompt that goes to the model.
+    /// Grows with each prompt that goes to the model, unless it steers a running turn.
     pub fn turn_number(&self) -> u64 {
-        self.session.recorder.trail().turn_number
+        let trail = self.session.recorder.trail();
+        trail.turn_number - trail.steerings
     }
 
     pub fn edited_this_turn(&self) -> Vec<PathBuf> {
+        let first = self.turn_number();
         let trail = self.session.recorder.trail();
-        let of_turn =
-            trail.journal.changed_paths().take_while(|(turn, _)| *turn == trail.turn_number);
+        let of_turn = trail.journal.changed_paths().take_while(|(turn, _)| *turn >= first);
         let mut paths: Vec<_> = of_turn.map(|(_, path)| path.to_owned()).collect();
         paths.sort();
         paths.dedup();

@@ -77,6 +77,8 @@ pub(crate) struct Trail {
     pub(crate) turns: Vec<TurnStart>,
     /// Counts rewound turns too, so that it never repeats.
     pub(crate) turn_number: u64,
+    /// How many of the latest turns only steered the one before them.
+    pub(crate) steerings: u64,
     pub(crate) ledger: Ledger,
     pub(crate) tasks: Vec<Task>,
     /// Calls that the user sees as unfinished.
@@ -97,6 +99,7 @@ impl Trail {
             Entry::Journal(step) => self.journal.apply(step),
             Entry::Turn { title, messages, .. } => {
                 self.turn_number += 1;
+                self.steerings = 0;
                 self.turns.push(TurnStart {
                     title: title.clone(),
                     messages: *messages,

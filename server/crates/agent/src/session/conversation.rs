@@ -207,9 +207,11 @@ impl Conversation {
             let message = self.shared.recorder.next_id();
             self.show(Event::Prompt { message, blocks: blocks.clone() });
             let Some(notes) = self.screen(&blocks, &[], cancel).await else { continue };
+            let steerings = self.shared.recorder.trail().steerings + 1;
             if let Some(parts) = self.open_turn(&blocks, &[], cancel).await {
                 self.record(Entry::Message(Message::User { parts: [parts, notes].concat() }));
             }
+            self.shared.recorder.trail().steerings = steerings;
             has_heard = true;
         }
         has_heard
