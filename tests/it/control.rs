@@ -183,3 +183,18 @@ fn cost_adds_up_over_summaries_and_restarts() {
     session.prompt("/cost");
     assert_contains!(session.story().last().unwrap(), "| 3 | 3000000 | 0 | 0 | 300000 | $9.0000 |");
 }
+
+#[test]
+fn a_cost_limit_says_once_that_it_cannot_hold_after_a_switch_to_a_model_without_a_price() {
+    let world = priced_world("[limits]\ncost_usd = 1");
+    let editor = world.editor(Profile::Plain);
+    let session = editor.new_session();
+    for (model, warnings) in [("chat/small", 0), ("chat/large", 1)] {
+        world.model.script([read("a"), read("b"), Reply::text("Done.")]);
+        session.set("model", model);
+
+        session.prompt("Go");
+
+        assert_eq!(session.story().join("\n").matches("price is unknown").count(), warnings);
+    }
+}

@@ -32,6 +32,11 @@ impl Ledger {
         account.cost = sum([account.cost, *cost]);
     }
 
+    pub(crate) fn unpriced_requests(&self) -> u64 {
+        let unpriced = self.by_model.values().filter(|account| account.cost.is_none());
+        unpriced.map(|account| account.requests).sum()
+    }
+
     /// None if no model that was used has a price.
     pub(crate) fn cost(&self) -> Option<f64> {
         sum(self.by_model.values().map(|account| account.cost))

@@ -23,6 +23,8 @@ pub(crate) struct Meter {
     steps: u32,
     started: Instant,
     cost_before: f64,
+    /// None once the user has been told that the limit on cost cannot hold.
+    unpriced_before: Option<u64>,
     recent: VecDeque<u64>,
     /// Steps in a row that brought nothing new.
     repeats: u32,
@@ -31,7 +33,15 @@ pub(crate) struct Meter {
 impl Meter {
     pub(crate) fn start(desk: &Desk) -> Self {
         let (started, cost_before) = (Instant::now(), cost(desk).unwrap_or_default());
-        Self { steps: 0, started, cost_before, recent: VecDeque::new(), repeats: 0 }
+        let unpriced_before = Some(unpriced_requests(desk));
+        Self {
+            steps: 0,
+            started,
+            cost_before,
+            unpriced_before,
+            recent: VecDeque::new(),
+            repeats: 0,
+        }
     }
 
     pub(crate) fn is_first_step(&self) -> bool {
@@ -55,9 +65,13 @@ impl Meter {
         {
             (Stop::CostLimit, format!("after spending ${spent:.2} (`limits.cost_usd`)"))
         } else {
-            if limits.cost_usd.is_some() && self.steps == 1 && spent.is_none() {
-                let unknown = "`limits.cost_usd` cannot hold, as this model's price is unknown. \
-                               Give its `price` in your settings.";
+            let is_blind = |before: &mut u64| spent.is_none() || unpriced_requests(desk) > *before;
+            if limits.cost_usd.is_some()
+                && self.steps > 0
+                && self.unpriced_before.take_if(is_blind).is_some()
+            {
+                let unknown = "`limits.cost_usd` cannot hold, as a model's price is unknown. \
+                               `/cost` names it. Give its `price` in your settings.";
                 desk.notice(unknown);
             }
             self.steps += 1;
@@ -80,4 +94,8 @@ impl Meter {
 /// Of the whole family, so that sub-agents working at once share one limit.
 fn cost(desk: &Desk) -> Option<f64> {
     desk.session.root().recorder.trail().ledger.cost()
+}
+
+fn unpriced_requests(desk: &Desk) -> u64 {
+    desk.session.root().recorder.trail().ledger.unpriced_requests()
 }
