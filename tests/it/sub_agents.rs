@@ -366,6 +366,7 @@ fn a_worktree_returns_as_one_change_that_keeps_the_users_work() {
     turn.finish();
 
     assert_eq!(editor.buffer("a.txt"), "child\n2\n3\n4\n5\n6\n7 typed\n");
+    assert!(!said(&session).contains("editing files on disk"));
     assert!(world.path("dir/new.txt").exists() && !world.path("old.txt").exists());
     assert_eq!(git(&world, "worktree list").lines().count(), 1);
     session.prompt("/undo");

@@ -49,7 +49,9 @@ impl Workspace {
             (Route::Editor, Some(editor)) => self.write_through(editor, path, current, text).await,
             (Route::Buffer(buffer), _) => self.write_to_buffer(path, live, buffer, text).await,
             (route, _) => {
-                if matches!(route, Route::DiskUnlinked) && path.zone() != Zone::Outside {
+                // No editor is meant to reach a throwaway copy.
+                let is_users = self.intents.is_some() && path.zone() != Zone::Outside;
+                if matches!(route, Route::DiskUnlinked) && is_users {
                     self.notify_once(HOW_TO_LINK);
                 } else if matches!(route, Route::DiskBehindEditor) {
                     self.notify_once(format!(
