@@ -490,3 +490,10 @@ mod in_use {
         }
     }
 }
+
+#[test]
+fn a_key_in_quotes_is_sent_without_them() {
+    let (world, _server) = world_of("groq");
+    auth(&world, "login groq", &format!("\"{KEY}\" \r")).unwrap();
+    assert_eq!(bearer(&world), KEY);
+}

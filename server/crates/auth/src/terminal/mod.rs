@@ -68,7 +68,9 @@ async fn ask_key(provider: &str) -> Result<Secret, AuthError> {
     } else {
         ask("").await?
     };
-    line.as_deref().and_then(Secret::new).ok_or_else(|| {
+    // A key copied from a file of settings, or echoed by cmd.exe, comes in quotes.
+    let key = line.as_deref().map(|line| line.trim_matches(['"', '\'']));
+    key.and_then(Secret::new).ok_or_else(|| {
         AuthError::BadInput("No key was given. Type it at the prompt, or pipe it in.".into())
     })
 }
